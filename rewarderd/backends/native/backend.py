@@ -1,7 +1,7 @@
 """A Linux program in lock-step, repeatable from a seed. See docs/lockstep.md."""
 
 import logging
-import time
+import signal
 from collections.abc import Iterable
 
 import cv2
@@ -16,7 +16,6 @@ from rewarderd.model.errors import InputError, RewarderdError
 from rewarderd.model.geometry import Box, Frame, Pixels
 from rewarderd.model.keys import InputEvent
 from rewarderd.model.spec import Game
-from rewarderd.system.supervisor import GRACE_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -129,9 +128,10 @@ class NativeBackend(LaunchedBackend):
 
     def _close(self) -> str | None:
         run, self._run = self._run, None
-        began = time.monotonic()
-        outcome = run.close(kill=self._ignores_sigterm) if run else None
-        self._ignores_sigterm |= time.monotonic() - began > GRACE_SECONDS and "signal 9" in (outcome or "")
+        if run is None:
+            return None
+        was_running, outcome = not run.has_ended, run.close(kill=self._ignores_sigterm)
+        self._ignores_sigterm |= was_running and run.status == -signal.SIGKILL
         return outcome
 
     def _read_screen(self, run: Run, game: Game) -> None:

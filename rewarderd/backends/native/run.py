@@ -89,6 +89,11 @@ class Run:
         alive = self.stepper.tree.is_alive
         return not (self._game.group and alive(self._game.group) and alive(self._server_pid))
 
+    @property
+    def status(self) -> int | None:
+        """The game's, after `close`; negative for a signal."""
+        return self._game.status
+
     def watch_liveness(self) -> None:
         """Call it once the game has started all its programs."""
         self._liveness = Liveness(self._game.group) if self._game.group else None

@@ -1,15 +1,16 @@
 """One try at playing from a screen: which keys act there, and whether they raise a score."""
 
+import contextlib
 import dataclasses
 import math
 
-from rewarderd.learn.live import counters, fitting, opening, rollouts, screens
+from rewarderd.learn.live import counters, fitting, opening, screens
 from rewarderd.learn.live.context import Context
 from rewarderd.learn.live.counters import Candidate
 from rewarderd.learn.live.experiments import SEED, Experiments, combined
 from rewarderd.learn.live.findings import Counter, Findings, Unproven, in_words
-from rewarderd.learn.live.player import PLAYERS, Player, steps_in
-from rewarderd.learn.live.rollouts import FirstGame, Rollout, RolloutPlan
+from rewarderd.learn.live.player import PLAYERS, GameExited, Player, steps_in
+from rewarderd.learn.live.rollouts import Follower, Rollout
 from rewarderd.learn.steps import flag
 from rewarderd.model.geometry import Box, Pixels
 from rewarderd.model.spec import Point, Step, Wait
@@ -26,6 +27,7 @@ _USUAL_KEYS = combined(["Left", "Right", "Up", "Down"], ["space", "Control_L", "
 _FPS_RANGE = 10, 60
 _BOTTOM = 20  # a click for the focus lies this part of the height above the edge
 _LOAD_SECONDS, _FOCUS_SECONDS = 2, 0.5  # before that click, and after it
+_START_SECONDS = 0.5  # for which a first score above 0 has to stay
 _FITTED = 3  # of the likeliest scores
 _OPENINGS = 4  # rollouts whose first frames are collected
 
@@ -41,7 +43,7 @@ class Attempt:
         self.counters: list[Candidate] = []
         self.need = ""  # from the user, if this is the screen that is played on
         self.longer_route: tuple[Step, ...] | None = None  # that random input took to a score
-        self._repeats = False
+        self._repeats = self._tried_more = False
         self._rounds = iter(_SCORE_SECONDS + _EMULATED_SECONDS * (not experiments))
 
     @property
@@ -56,7 +58,8 @@ class Attempt:
 
     @property
     def _shows_score(self) -> bool:
-        return any(each.is_called_score and each.shows_at_start for each in self.counters)
+        shown = (each for each in self.counters if each.shows_at_start)
+        return any(each.is_called_score or (each.place.padded and each.start == 0) for each in shown)
 
     def run(self, patient: bool) -> bool:
         """Whether it has found the score. A second call goes on from the first.
@@ -81,10 +84,19 @@ class Attempt:
             patient |= self._shows_score
             if not (patient and context.has_time(SCORE_BY)):
                 break
-            if self.experiments and self._repeats and not found.pointer:
-                found.pointer = self.experiments.pointer_plays()
+            self._try_more_inputs()
         score = self._choose_score() if patient and self._wait_for_points() else None
         return score is not None and self._take(score)
+
+    def _try_more_inputs(self) -> None:
+        """Once, when the usual ones have not scored."""
+        found, before = self.found, self.found.actions
+        if self.experiments and self._repeats and not (self._tried_more or self._context.hints.keys):
+            self._tried_more = True
+            found.keys = self.experiments.with_rare_buttons(found.keys)
+            found.pointer = found.pointer or self.experiments.pointer_plays()
+            if found.actions != before:
+                self._context.say(f"no points yet, so playing with: {found.actions}")
 
     def _wait_for_points(self) -> bool:
         """Plays game after game, and keeps the few in which a number leaves 0. False if none does."""
@@ -102,16 +114,16 @@ class Attempt:
         context.say("no points yet, so playing more games")
         if not found.endings:  # a rollout then ends with its game
             found = dataclasses.replace(found, score=self._fit(waiting[0], Rules()))
-        scored: list[Rollout] = []
+        places, scored = [each.place for each in waiting], list[Rollout]()
         for _ in range(_RARE_ROUNDS):
             if len(scored) >= _RARE_GAMES or not context.has_time(SCORE_BY):
                 break
             for rollout in context.play(found, _RARE_SECONDS, _RARE_SECONDS, SCORE_BY):
-                if any(counters.follow(each.place, [rollout]).merit > -math.inf for each in waiting):
+                if any(each.merit > -math.inf for each in counters.follow(places, [rollout], None)):
                     scored.append(rollout)
         if scored:
             self.rollouts += scored
-            followed = [counters.follow(each.place, scored) for each in waiting]
+            followed = counters.follow(places, scored, None)
             others = [each for each in self.counters if each not in waiting]
             self.counters = sorted([*followed, *others], key=lambda each: -each.merit)
         return bool(scored)
@@ -125,10 +137,6 @@ class Attempt:
         self.found.score = score or self.found.score
         for rollout in self.rollouts:
             rollout.read(self.found.score)
-        # A score may have left 0 by the first frame that is read, and a later game shows that.
-        restarts = [r.scores[at] for r in self.rollouts if (at := FirstGame.of(r.scores).restart) is not None]
-        if self.experiments and 0 in restarts:
-            self.found.score = self.found.score._replace(rules=self.found.score.rules._replace(starts_at=0))
 
     def _find_actions(self, experiments: Experiments) -> bool:
         found = self.found
@@ -169,10 +177,10 @@ class Attempt:
             if self.found.score:
                 self.counters.sort(key=lambda other: other is not each)
                 return each
-            if each.is_called_score or box:
-                raise Unproven(
-                    f"cannot read the number at {flag(each.place.box)}; give it samples in `rewarderd edit`"
-                )
+        if named := next((each for each in likely[:_FITTED] if each.is_called_score or box), None):
+            raise Unproven(
+                f"cannot read the number at {flag(named.place.box)}; give it samples in `rewarderd edit`"
+            )
         return None
 
     def _take(self, best: Candidate) -> bool:
@@ -219,19 +227,17 @@ class Attempt:
         """
         found = self.found
         assert found.score is not None
-        *inputs, last = found.route or [Wait(0)]
-        plan = RolloutPlan(
-            SEED, counters.SHOWN_SECONDS + (last.seconds if isinstance(last, Wait) else 0), 0, math.inf
-        )
-        early = dataclasses.replace(found, route=tuple(inputs))
-        scores = [
-            s
-            for s in rollouts.play(player, found.game(), early, plan, self._context.text).scores
-            if s is not None
-        ]
+        last = max((at for at, step in enumerate(found.route) if not isinstance(step, Wait)), default=0)
+        follower, read = Follower(found.score), list[float | None]()
+        with contextlib.suppress(GameExited):
+            player.launch(found.game(), SEED, found.route[:last])
+            watched = *found.route[last:], Wait(counters.SHOWN_SECONDS)
+            player.perform(watched, lambda: read.append(follower.read(player.look(), ticks=1)))
         if (fps := player.backend.own_fps) and not self._context.hints.fps:
             found.fps = min(max(round(fps), _FPS_RANGE[0]), _FPS_RANGE[1])
-        if scores:  # a score that rises by itself has left 0 by the first frame that is read
-            start = 0 if self.counters[0].is_clock or max(scores) >= 2 * min(scores) else min(scores)
+        if scores := [score for score in read if score is not None]:
+            # One that has risen by its first frame may open with another number in each game.
+            lasts = min(scores) == 0 or scores.count(min(scores)) >= _START_SECONDS * found.fps
+            start = min(scores) if lasts else None
             found.score = found.score._replace(rules=found.score.rules._replace(starts_at=start))
         return bool(scores)

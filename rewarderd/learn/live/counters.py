@@ -1,21 +1,22 @@
 """Tells the score and the lives from the other numbers, by how each behaves and by its label."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 
 from rewarderd.learn.live import places, words
 from rewarderd.learn.live.places import Place, PlaceReader, Shown
-from rewarderd.learn.live.player import steps_in
+from rewarderd.learn.live.player import PLAYERS, steps_in
 from rewarderd.learn.live.rollouts import FirstGame, Rollout
 from rewarderd.learn.live.text import Line, Ocr
 from rewarderd.model.geometry import Box, Pixels
 
 STRIDE = 4  # steps between the frames on which every number is read
 _MOST_FRAMES = 90  # of a rollout
-_MOST_PLACES = 16
-_SURVEYED = 16  # frames
+_MOST_PLACES, _MOST_BY_OCR = 16, 3
+_SURVEYED, _SEEN_ON = 16, 4  # frames; and those of them that a number needs, to be followed
 _LABELLED, _MISLABELLED, _CLOCK = 3, -4, -3  # of a counter's merit
 _LARGE_GAINS, _FROM_ZERO = 1, 0.5  # likewise: levels and lines count in ones, and often from 1
 _PER_DOUBLING, _MOST_GAINS = 0.5, 7  # of the number of gains; more would favour a frame counter
@@ -39,6 +40,14 @@ class Candidate:
     @property
     def is_called_score(self) -> bool:
         return self.place.says(words.SCORE) and not self.place.says(words.NOT_SCORE)
+
+    @property
+    def is_plainly_score(self) -> bool:
+        return self.is_called_score and self.merit >= ENOUGH and not self._falls
+
+    @property
+    def falls(self) -> int:
+        return len(self._falls)
 
     @property
     def start(self) -> float | None:
@@ -108,27 +117,42 @@ def candidates(rollouts: Sequence[Rollout], text: Ocr, box: Box | None) -> list[
     """The likeliest score first. With `box`, only the numbers in it."""
     rollouts = [rollout for rollout in rollouts if len(rollout)]
     longest = max(rollouts, key=len)
-    found: list[Place] = []
-    for pixels in (
+    frames = (
         longest[min(STRIDE, len(longest) - 1)],
         longest[len(longest) // 4],
         rollouts[-1][len(rollouts[-1]) // 2],
-    ):
-        lines = [] if box else text.lines(pixels)
-        found += places.places_in(box, pixels, lines) if box else places.written_places(pixels, lines)
-    ranked = _follow(found, rollouts, [])
-    if not box and not (ranked and ranked[0].is_called_score and ranked[0].merit >= ENOUGH):
-        lines = text.lines(longest[len(longest) // 4])
-        ranked = _follow(list(places.changing_places(_spread(rollouts), lines)), rollouts, ranked)
-    return ranked
-
-
-def follow(place: Place, rollouts: Sequence[Rollout]) -> Candidate:
-    """One number, to the end of each rollout."""
-    reader = PlaceReader(place, Box.of(rollouts[0][0]))
-    return Candidate(
-        place, [[reader.read(each[at]) for at in range(0, len(each), STRIDE)] for each in rollouts]
     )
+    with ThreadPoolExecutor(PLAYERS) as threads:
+        # A given box is taken for a line with a number.
+        lines = [[Line("0", box)]] * len(frames) if box else list(threads.map(text.lines, frames))
+        views = list(zip(frames, lines, strict=True))
+        found = [
+            place
+            for pixels, written in views
+            for place in (
+                places.places_in(box, pixels, []) if box else places.written_places(pixels, written)
+            )
+        ]
+        ranked = _ranked(follow(_apart(found, []), rollouts))
+        if ranked and ranked[0].is_plainly_score:
+            return ranked
+        by_ocr = threads.submit(_follow_by_ocr, views, rollouts, text)
+        if not box:
+            changing = places.changing_places(_spread(rollouts), lines[1])
+            ranked += follow(_apart(changing, [each.place for each in ranked if each.changes]), rollouts)
+        return _ranked([*ranked, *by_ocr.result()])
+
+
+def _follow_by_ocr(
+    views: Sequence[tuple[Pixels, Sequence[Line]]], rollouts: Sequence[Rollout], text: Ocr
+) -> list[Candidate]:
+    def is_worth_it(place: Place) -> bool:
+        """Over moving scenery, no crop is like another, and each costs a reading."""
+        crops = {place.box.crop(pixels).tobytes() for pixels in _spread(rollouts)}
+        return not place.says(words.NOT_SCORE) and (place.says(words.SCORE) or len(crops) < _SURVEYED)
+
+    found = _apart((place for view in views for place in places.ocr_places(*view, text)), [])
+    return follow(list(islice(filter(is_worth_it, found), _MOST_BY_OCR)), rollouts)
 
 
 def _spread(rollouts: Sequence[Rollout]) -> list[Pixels]:
@@ -136,23 +160,43 @@ def _spread(rollouts: Sequence[Rollout]) -> list[Pixels]:
     return [rollout[len(rollout) * n // each] for rollout in rollouts for n in range(each)]
 
 
-def _follow(found: list[Place], rollouts: Sequence[Rollout], known: list[Candidate]) -> list[Candidate]:
-    screen = Box.of(rollouts[0][0])
-    readers: list[PlaceReader] = []
-    # Of two finds at one place, the labelled one is kept, or else the one that reads a wider strip.
+def _apart(found: Iterable[Place], known: Sequence[Place]) -> list[Place]:
+    """Of two finds at one place, the labelled one is kept, or else the one that reads a wider strip."""
+    kept: list[Place] = []
     for place in sorted(found, key=lambda place: (not place.says(words.SCORE), -place.reach)):
-        others = [*(each.place for each in readers), *(each.place for each in known if each.changes)]
-        if not any(other.is_at(place.box) for other in others) and len(readers) < _MOST_PLACES:
-            readers.append(PlaceReader(place, screen))
+        if not any(other.is_at(place.box) for other in (*kept, *known)):
+            kept.append(place)
+    return kept[:_MOST_PLACES]
+
+
+def follow(
+    found: Sequence[Place], rollouts: Sequence[Rollout], most_frames: int | None = _MOST_FRAMES
+) -> list[Candidate]:
+    readers = [PlaceReader(place, Box.of(rollouts[0][0])) for place in found]
+    if most_frames:
+        readers = [each for each in readers if _stays(each, rollouts)]
     readings = [
-        [[each.read(rollout[at]) for each in readers] for at in range(0, len(rollout), STRIDE)[:_MOST_FRAMES]]
+        [[each.read(pixels) for each in readers] for pixels in map(rollout.__getitem__, frames)]
         for rollout in rollouts
+        for frames in [range(0, len(rollout), STRIDE)[:most_frames]]
     ]
-    new = [
+    return [
         Candidate(each.place, [[frame[index] for frame in frames] for frames in readings])
         for index, each in enumerate(readers)
     ]
-    return sorted([*known, *new], key=lambda each: (-each.merit, each.place.box.y, each.place.box.x))
+
+
+def _stays(reader: PlaceReader, rollouts: Sequence[Rollout]) -> bool:
+    """Most finds are sprites that looked like a digit for a moment, and cost the most to follow."""
+    firsts = [each[min(STRIDE, len(each) - 1)] for each in rollouts[:PLAYERS]]
+    if reader.place.says(words.SCORE) or all(map(reader.read, firsts)):
+        return True
+    return len(list(islice(reader.examples(_spread(rollouts)), _SEEN_ON))) == _SEEN_ON
+
+
+def _ranked(found: Iterable[Candidate]) -> list[Candidate]:
+    """Of equals, the one with the fewest misreadings, and then the one that OCR can check."""
+    return sorted(found, key=lambda c: (-c.merit, c.falls, bool(c.place.ocr), c.place.box.y, c.place.box.x))
 
 
 def scores(ranked: Sequence[Candidate], lines: Sequence[Line]) -> list[Candidate]:
@@ -175,4 +219,4 @@ def scores(ranked: Sequence[Candidate], lines: Sequence[Line]) -> list[Candidate
 
 def rivals(best: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
     close = (each for each in others if each.merit >= best.merit - _RIVAL)
-    return [each for each in close if not (each.mirrors(best) or best.place.is_at(each.place.box))]
+    return [each for each in close if not (each.mirrors(best) or best.place.box.overlap(each.place.box))]

@@ -40,7 +40,7 @@ _AFTER_SECONDS = 12  # of play after an ending, in which the score must not rise
 @dataclass
 class Episode:
     seed: int
-    rollout: Rollout  # its frames, except in an emulator, whose ending is known
+    rollout: Rollout  # its frames, if they are kept
     actions: list[Controls] = field(default_factory=list)
     total: float = 0
     reason: str = ""  # empty if time ran out first
@@ -48,6 +48,7 @@ class Episode:
     unconfirmed: str = ""
     checks: list[Check] = field(default_factory=list)
     picture: Pixels | None = None  # the last frame
+    last_points: Check | None = None  # of a score that only the last step showed, unless OCR agrees
     rose_to: float | None = None  # a score that showed after the ending
     continued_by: str = ""  # the key that is no action, and that closed the ending's page
     own_score: float | None = None  # an emulator's
@@ -59,7 +60,8 @@ class Episode:
 
 
 class Checker:
-    def __init__(self, path: Path, scratch: Path, text: Ocr) -> None:
+    def __init__(self, path: Path, scratch: Path, text: Ocr, keeps_frames: bool) -> None:
+        self._keeps_frames = keeps_frames
         game = self._game = config.load(path)
         paid = (term.value for term in game.reward if isinstance(term, ChangeTerm))
         name = next((n for n in paid if isinstance(game.values[n].places[0].reader, LearningReader)), None)
@@ -102,7 +104,7 @@ class Checker:
             reward = direct.step(held.events_to(controls))
             episode.actions.append(held := controls)
             episode.total += reward.reward
-            if not self.emulator:
+            if self._keeps_frames and not episode.rollout.is_full:
                 episode.rollout.append(direct.screen)
             if reward.done:
                 episode.reason, episode.truncated = reward.info["reason"], reward.info["truncated"]
@@ -120,6 +122,8 @@ class Checker:
             elif not reward.info["unconfirmed"]:
                 shown[reward.info["values"][self._name]] = wide.crop(pixels).copy()
         episode.picture = direct.pixels.copy()
+        if game.launch and episode.reason and reward.reward and not reward.info["stale"][self._name]:
+            episode.last_points = self._disputed(reward.info["values"][self._name], direct.screen)
         # After a game with no points, the next one's cannot be told from more of the same.
         if (
             game.launch
@@ -138,6 +142,14 @@ class Checker:
         values = list(shown)[:: -(len(shown) // _CHECKED + 1)]
         episode.checks = [check(v, shown[v], box, screen, self._text) for v in reversed(values)]
         return episode
+
+    def _disputed(self, final: float, pixels: Pixels) -> Check | None:
+        """A last page may have other writing where the score was."""
+        screen, boxes = Box.of(pixels), [place.box for place in self._game.values[self._name].places]
+        checks = [
+            check(final, surroundings(b, screen).crop(pixels).copy(), b, screen, self._text) for b in boxes
+        ]
+        return None if any(each.verdict == "agrees" for each in checks) else checks[-1]
 
     def _still_shown(self, final: float, view: Pixels) -> float | None:
         """A higher score that OCR reads on the last frame, where the config takes the score for hidden."""

@@ -36,6 +36,8 @@ _BUTTONS = (
     ("space", "Control_L", "z", "x"),
     ("Control_R", "Return", "Shift_L", "Shift_R", "Alt_L", "c", "f"),
 )
+# Letters often switch the sound or the window, so they are tried only if nothing else scores.
+_RARE_BUTTONS = tuple("mnbvg"), tuple("asdwe"), tuple("ijklh")
 _PAUSED = 0.3  # the further share of steps with a still screen, as a key pauses and resumes by turns
 _OTHER_SCREEN = 0.6  # the share of pixels that differ
 _VISIBLE = 16  # levels
@@ -79,6 +81,7 @@ class Experiments:
         self._control = Trial()
         self._trials: dict[Sequence[str], Trial] = {}  # beside this control
         self._delays: list[int] = []
+        self._tries_buttons = False  # once the keys that move are known
         self.findings: dict[str, Finding] = {}
 
     @property
@@ -99,13 +102,21 @@ class Experiments:
     def actions(self) -> tuple[list[str], bool]:
         """The keys and combinations that play, and whether the pointer does where no key moves."""
         moves = next(filter(None, map(self._moves, _FAMILIES)), [])
-        pointer = not moves and self.pointer_plays()
+        pointer, self._tries_buttons = not moves and self.pointer_plays(), True
         groups = [
             [k for k in keys if not (k.endswith(("_L", "_R")) and is_in_terminal(self._game))]
             for keys in _BUTTONS
         ]
         buttons = (self._effective(keys[:1]) + self._effective(keys[1:]) for keys in groups[: 2 - pointer])
         return combined(moves, next(filter(None, buttons), [])), pointer
+
+    def with_rare_buttons(self, keys: Sequence[str]) -> Sequence[str]:
+        """If `keys` only move."""
+        if not self._moving_keys or any("+" in key for key in keys):
+            return keys
+        groups = [tuple(key for key in group if key not in keys) for group in _RARE_BUTTONS]
+        self._run(groups)
+        return combined(keys, next(filter(None, map(self._effective, groups)), []))
 
     def pointer_plays(self) -> bool:
         self._set_control(())
@@ -165,7 +176,7 @@ class Experiments:
         after = slice(began, began + _WATCHED_STEPS)
         if 0 in trial.hashes[after] and 0 not in control.hashes:
             return KeyEffect.LEAVES
-        if any(key in keys for keys in _BUTTONS):
+        if self._tries_buttons and key != POINTER:
             # Without the key the screen has stopped for good by then, so the game was over.
             has_moved = began > _CYCLE_STEPS and control.stillness(slice(began)) < _PAUSED
             if has_moved and control.stillness(slice(began, None)) == 1:

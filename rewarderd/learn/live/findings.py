@@ -45,6 +45,7 @@ class Ending(NamedTuple):
     picture: Pixels  # RGB or RGBA
     words: str = ""
     score: Counter | None = None  # where this screen shows the final score, if not in its usual place
+    hides_score: bool = False  # so that other writing in its box is not read
 
 
 class Opening(NamedTuple):
@@ -70,6 +71,7 @@ class Findings:
     settle: float | None = None
     exit_ends: bool = False
     hidden_at_ending: float | None = None
+    seconds_without_progress: int = SECONDS_WITHOUT_PROGRESS
 
     @property
     def actions(self) -> str:
@@ -113,11 +115,12 @@ class Findings:
                 for ending in self.endings
                 if ending.score
             ]
+            hiding = [each.name for each in self.endings if each.hides_score and not each.score]
             if self.opening and self.opening.means_zero:
                 also.append({"only_on": _OPENING, "not_on": [each.name for each in self.endings], "is": 0})
             elif self.opening:
-                values["score"]["not_on"] = _OPENING
-            values["score"] |= _given(hidden_at_ending=self.hidden_at_ending, also=also)
+                hiding.append(_OPENING)
+            values["score"] |= _given(not_on=hiding, hidden_at_ending=self.hidden_at_ending, also=also)
             yield "values", values | ({"lives": _lives(self.lives, folder)} if self.lives else {})
             yield "reward", [{"value": "score"}]
         if self.endings:
@@ -129,7 +132,7 @@ class Findings:
         if "bundled" in self.source:
             yield "limits", {"frames": _ATARI_FRAMES}
         else:
-            yield "limits", {"seconds_without_progress": SECONDS_WITHOUT_PROGRESS}
+            yield "limits", {"seconds_without_progress": self.seconds_without_progress}
             waits = sum(step.seconds for step in self.route if isinstance(step, Wait))
             timeout = round(_RESET_SECONDS + waits)
             yield "reset", _given(relaunch=True, after_launch=list(map(as_yaml, self.route)), timeout=timeout)

@@ -9,9 +9,9 @@ import numpy as np
 from rewarderd.learn.live.findings import Counter
 from rewarderd.learn.live.places import Example, Place, PlaceReader
 from rewarderd.learn.live.rollouts import FirstGame, Follower, Rollout
-from rewarderd.learn.live.second_reading import check, surroundings
+from rewarderd.learn.live.second_reading import ocr_agrees
 from rewarderd.learn.live.text import Ocr
-from rewarderd.model.geometry import Box, Pixels
+from rewarderd.model.geometry import Box
 from rewarderd.vision.readers.checks import Rules
 from rewarderd.vision.readers.learning import LearningReader
 from rewarderd.vision.readers.number import NumberReader
@@ -22,6 +22,7 @@ _DIGITS = 7  # that a box has room for
 _PITCH = 0.8  # of a lone digit's height
 _GAP, _MOVED = 0.2, 0.4  # of the pitch: between two digits, and the least move of an edge that is growth
 _TRIED, _LOOKED_AT = 30, 6  # frames on which each box is tried; and times as many are searched for digits
+_REPLACEMENTS = 5  # rounds, since the reader names one fault at a time
 _MISREAD = 5  # the cost of a wrong reading, in right ones
 _FEW_PALETTES = 4  # sets of colours around the digits, that a still background may have
 _NEARLY_ALL = 0.9
@@ -74,44 +75,46 @@ def _best(
     place: Place, tried: Sequence[Example], rules: Rules, text: Ocr, box: Box | None, best_count: float
 ) -> Counter | None:
     best = None
-    named = _named_alike(tried, text)
-    for each in [box] if box else dict.fromkeys(_boxes(place, tried) if named else ()):
-        for samples in dict.fromkeys([len(named), 0]):
+    for each in [box] if box else dict.fromkeys(_boxes(place, tried) if _named_alike(tried, text) else ()):
+        for with_samples in True, False:
             if best_count >= len(tried):
                 return best
-            counter = Counter(each, rules, _samples(named[:samples], each))
+            counter = Counter(each, rules, _samples(tried, each, text) if with_samples else [])
             if (count := _count_read(counter, tried, text)) > best_count:
                 best, best_count = counter, count * _CLEARLY_BETTER
+            if not counter.samples:
+                break
     return best
 
 
 def _named_alike(tried: Sequence[Example], text: Ocr) -> list[Example]:
-    """A few that show all the digits, and that OCR reads as the recogniser does."""
+    """A few that show all the digits, and that OCR reads as they were read at first."""
     named: list[Example] = []
     for pixels, shown in tried:
         if set(shown.text) - {char for each in named for char in each.shown.text}:
             box = shown.box.widened(2, max(2, shown.box.height // 5), Box.of(pixels))
-            if _ocr_agrees(shown.value, pixels, box, text):
+            if ocr_agrees(shown.value, pixels, box, text):
                 named.append(Example(pixels, shown))
     return named
 
 
-def _samples(named: Sequence[Example], box: Box) -> list[Sample]:
-    """Without those that the reader refuses, as one with a sprite in it."""
-    samples = [learned_sample(shown.text, box.crop(pixels).copy()) for pixels, shown in named]
-    if not samples:
-        return []
-    # Templates are faster and surer, so a sample that prevents them is better left out.
+def _samples(tried: Sequence[Example], box: Box, text: Ocr) -> list[Sample]:
+    """One that the reader refuses, as one with a sprite in it, gives way to another with its digits."""
+    # Templates are faster and surer, so a sample that prevents them is better replaced.
     for train in NumberReader, partial(LearningReader, rules=Rules()):
-        kept = samples
-        for _ in range(2):
+        left = list(tried)
+        for _ in range(_REPLACEMENTS):
+            named = _named_alike(left, text)
+            samples = [learned_sample(shown.text, box.crop(pixels).copy()) for pixels, shown in named]
             try:
-                train(kept)
-                return kept
+                if samples:
+                    train(samples)
+                    return samples
             except SampleError as error:
-                kept = [each for each in kept if each.name not in dict(error.problems)]
-            if len(kept) <= len(samples) / 2:
-                break
+                refused = {each.text for each in samples if each.name in dict(error.problems)}
+                if not 0 < len(refused) <= len(samples) / 2:
+                    break
+                left = [each for each in left if each.shown.text not in refused]
     return []
 
 
@@ -120,13 +123,8 @@ def _count_read(counter: Counter, tried: Sequence[Example], text: Ocr) -> int:
     for pixels, shown in tried:
         follower.read(pixels)  # what is new has to last
         if (value := follower.read(pixels)) is not None:
-            count += 1 if value == shown.value or _ocr_agrees(value, pixels, counter.box, text) else -_MISREAD
+            count += 1 if value == shown.value or ocr_agrees(value, pixels, counter.box, text) else -_MISREAD
     return count
-
-
-def _ocr_agrees(value: float, pixels: Pixels, box: Box, text: Ocr) -> bool:
-    screen = Box.of(pixels)
-    return check(value, surroundings(box, screen).crop(pixels), box, screen, text).verdict == "agrees"
 
 
 def _boxes(place: Place, tried: Sequence[Example]) -> Iterator[Box]:
@@ -143,13 +141,15 @@ def _boxes(place: Place, tried: Sequence[Example]) -> Iterator[Box]:
     unknown = all(len(each.text) == length for each in shown)
     grows = [unknown or bool(np.ptp(edges) > _MOVED * pitch) for edges in (lefts, rights)]
     grows = grows if any(grows) else [True, True]
+    # A centred number moves by whole digits in some games, so a side is known to be fixed only after two.
+    may_move = length - min(len(each.text) for each in shown) < 2
     occupied = _occupied(place, digits, tried)
     insides = [digits]
     if place.label and place.label.box.y < top + height / 2 < place.label.box.bottom:  # it may move too
         insides.append(Box.around([digits, place.label.box._replace(y=top, height=1)]))
     for places, inside, margin in product((room, min(room, 2)), insides, (max(2, height // 5), 1)):
-        # A centred number moves by whole digits in some games, so even a fixed side gets one at first.
-        to_left, to_right = (round(pitch * ((places if side else places > 2) + 0.5)) for side in grows)
+        spare = may_move and places > 2
+        to_left, to_right = (round(pitch * ((places if side else spare) + 0.5)) for side in grows)
         first = max(inside.x - to_left, place.left, int(occupied[occupied < inside.x].max(initial=-1)) + 1)
         stop = int(occupied[occupied >= inside.right].min(initial=screen.width))
         yield Box(first, top, min(inside.right + to_right, stop) - first, height).widened(0, margin, screen)

@@ -9,7 +9,7 @@ from rewarderd.learn.live import endings, launching, life_icons
 from rewarderd.learn.live.attempt import SCORE_BY, Attempt
 from rewarderd.learn.live.context import Context
 from rewarderd.learn.live.experiments import Experiments
-from rewarderd.learn.live.findings import Counter, Ending, Findings, Unproven
+from rewarderd.learn.live.findings import SECONDS_WITHOUT_PROGRESS, Counter, Ending, Findings, Unproven
 from rewarderd.learn.live.player import STEP_SECONDS, GameExited, Players
 from rewarderd.learn.live.proof import Proof
 from rewarderd.learn.live.rollouts import FirstGame
@@ -22,6 +22,7 @@ from rewarderd.model.spec import DEFAULT_SETTLE
 _LATER_GAMES_BY, _ENDINGS_BY, _MENDED_BY = 0.55, 0.78, 0.9  # shares of the time allowed
 _IDLE_SECONDS = 90  # of a rollout that looks for an ending, after its active play
 _PROOFS = 5  # each adds the episodes that failed to those from which the config is made
+_LONGER_WAIT = 3  # times the longest time without points that a game was seen to outlast
 _ROUNDS = 3  # of _GAMES, while no ending is found
 _GAMES = 4  # that are played to the end, since a picture is made from what several endings share
 
@@ -57,7 +58,7 @@ class Learning:
             refuted: list[Ending] = []
             for left in reversed(range(_PROOFS)):
                 self._find_endings(refuted)
-                self.proof = Proof(context, self.proof)
+                self.proof = Proof(context, self.proof, keeps_frames=not launch.endings)
                 with tempfile.TemporaryDirectory(prefix="rewarderd-learn-") as folder:
                     self.found.write(Path(folder))
                     if (problem := self.proof.run(Path(folder))) is None:
@@ -176,8 +177,10 @@ class Learning:
         hidden = min(max((each.hidden_steps for each in matches), default=0), endings.MOST_HIDDEN_STEPS)
         hidden = max(endings.exits(rollouts)) if found.exit_ends else hidden
         found.hidden_at_ending = round((hidden + 1) * STEP_SECONDS, 2) if hidden else None
+        ends = {index: at for each in matches for index, at in each.onsets.items()}
+        wait = max(each.longest_wait(ends.get(index)) for index, each in enumerate(rollouts))
+        found.seconds_without_progress = max(SECONDS_WITHOUT_PROGRESS, round(_LONGER_WAIT * wait))
         if not isinstance(found.lives, Counter):
-            ends = {index: at for each in matches for index, at in each.onsets.items()}
             found.lives = life_icons.find(
                 [
                     (each, min(ends.get(index, len(each)), FirstGame.of(each.scores).last_shown))

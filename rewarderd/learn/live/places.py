@@ -7,19 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from rewarderd.learn.live import words
-from rewarderd.learn.live.text import Line, digit_runs
+from rewarderd.learn.live.text import Line, Ocr, digit_runs
 from rewarderd.learn.survey import find_spots
 from rewarderd.model.geometry import Box, Pixels
 from rewarderd.vision.glyphs.memory import Memory, Seen
 from rewarderd.vision.glyphs.words import Number
 from rewarderd.vision.readers.notation import Notation
+from rewarderd.vision.segment.foreground import STROKE
 from rewarderd.vision.segment.marks import gray
-from rewarderd.vision.segment.search import Contrast, Key, segmenters
+from rewarderd.vision.segment.search import Contrast, Key, rows, segmenters
 
 _PADDED = 5  # digits; a number this long with a leading zero has all the places that it needs
 _LIKELY = 0.6  # the probability of a number that is worth following
 _REACHES = 8, 3, 1  # digit heights to each side, within which a number is followed
+_OCR_REACH, _HALF_DIGIT = 2, 0.55  # likewise for OCR; and from where it puts a digit to the digit's side
+_DIGITS_OF_LINE = 0.7  # of the height of a line of OCR, which has margins
+_WHOLE = 0.75  # the quantile of the heights that segmenters find: many see only a part of a shaded digit
 _LABEL_BESIDE, _LABEL_ABOVE = 12, 2.5  # digit heights
+_GAP_ABOVE = 0.25  # digit heights that are added, so that a label just before the number wins
 _LABEL_ON_RIGHT = 0.9  # of that distance, as a start: such a word is more often the next number's label
 _LABEL_SIZES = 0.3, 3.5  # of a line of OCR, which has margins, in digit heights
 _TALLEST = 0.15  # of the screen; anything taller is scenery
@@ -44,6 +49,7 @@ class Place(NamedTuple):
     left: int = 0  # what lies before this column is no part of it, though it may look like a digit
     padded: bool = False  # with zeros, so that it will not grow
     reach: int = _REACHES[0]
+    ocr: Ocr | None = None  # if that reads it, in place of our recogniser
 
     def strip(self, screen: Box) -> Box:
         within = screen._replace(x=self.left, width=screen.width - self.left)
@@ -76,7 +82,8 @@ class PlaceReader:
         crop = np.ascontiguousarray(self._strip.crop(pixels))
         if (data := crop.tobytes()) in self._known:
             return self._known[data]
-        shown = self._known[data] = next(self._readings(crop), None)
+        readings = self._ocr_readings(crop, self.place.ocr) if self.place.ocr else self._readings(crop)
+        shown = self._known[data] = next(readings, None)
         if shown and self.place.reach < _REACHES[0]:  # a narrow strip grows with its number
             needed = self.place._replace(box=shown.box).strip(self._screen)
             self._strip = Box.around([self._strip, self._strip._replace(x=needed.x, width=needed.width)])
@@ -95,18 +102,61 @@ class PlaceReader:
                     if isinstance(value, int | float):
                         yield Shown(value, text, box)
 
+    def _ocr_readings(self, crop: Pixels, ocr: Ocr) -> Iterator[Shown]:
+        _, y, _, height = self.place.box
+        for text, middles in ocr.numbers(crop):
+            left, right = _sides(middles, height, crop)
+            # OCR places a digit only roughly.
+            strokes = self.place.segment(crop)[y - self._strip.y :][:height, left:right] > STROKE
+            if drawn := np.flatnonzero(strokes.any(axis=0)).tolist():
+                box = Box(self._strip.x + left + drawn[0], y, drawn[-1] + 1 - drawn[0], height)
+                if self.place.is_at(box):
+                    yield Shown(int(text), text, box)
+
+
+def _sides(middles: Sequence[float], height: int, crop: Pixels) -> tuple[int, int]:
+    reach = _HALF_DIGIT * height
+    return max(0, round(middles[0] - reach)), min(crop.shape[1], round(middles[-1] + reach) + 1)
+
+
+def ocr_places(pixels: Pixels, lines: Sequence[Line], ocr: Ocr) -> Iterator[Place]:
+    """Numbers for OCR to follow. It is slower than our recogniser, and knows more fonts."""
+    screen = Box.of(pixels)
+    for region in _regions(screen, lines):
+        crop = np.ascontiguousarray(region.crop(pixels))
+        for text, middles in ocr.numbers(crop):
+            left, right = _sides(middles, round(_DIGITS_OF_LINE * region.height), crop)
+            found = [
+                (Box(region.x + left, region.y + top, right - left, height), segment)
+                for segment in segmenters(crop)
+                for top, height, _ in rows((segment(crop)[:, left:right] > STROKE).view(np.uint8))
+                if height < region.height
+            ]
+            if found:
+                box, segment = sorted(found, key=lambda each: each[0].height)[
+                    round(_WHOLE * (len(found) - 1))
+                ]
+                padded = len(text) >= _PADDED and text[0] == "0"
+                place = Place(box, segment, _label(box, lines), 0, padded, _OCR_REACH, ocr)
+                if shown := PlaceReader(place, screen).read(pixels):
+                    yield place._replace(box=shown.box)
+
 
 def written_places(pixels: Pixels, lines: Sequence[Line]) -> Iterator[Place]:
-    """Numbers that OCR has found, and any beside or below a label, since it often misses a lone digit."""
-    screen = Box.of(pixels)
+    for region in _regions(Box.of(pixels), lines):
+        yield from places_in(region, pixels, lines)
+
+
+def _regions(screen: Box, lines: Sequence[Line]) -> Iterator[Box]:
+    """Lines with a number, and what is beside or below a label, since OCR often misses a lone digit."""
     for text, box in lines:
         if re.search(r"\d|\bo+\b", text):
-            yield from places_in(box.widened(box.height // 2, 0, screen), pixels, lines)
+            yield box.widened(box.height // 2, 0, screen)
         elif words.SCORE.search(text) or words.LIVES.search(text):
             beside = box._replace(x=box.right - box.height // 4, width=_LABEL_BESIDE * box.height)
             below = Box(box.x - box.height, box.bottom - 2, box.width + 4 * box.height, 2 * box.height)
-            for region in filter(None, map(screen.overlap, (beside, below))):
-                yield from places_in(region, pixels, lines)
+            taller = beside.widened(0, box.height // 2, screen)  # digits are often larger than their label
+            yield from filter(None, map(screen.overlap, (beside, taller, below)))
 
 
 def changing_places(frames: Sequence[Pixels], lines: Sequence[Line]) -> Iterator[Place]:
@@ -184,7 +234,8 @@ def _label(box: Box, lines: Sequence[Line]) -> Line | None:
                 return (box.x - at.right) / box.height / _LABEL_BESIDE
             return _LABEL_ON_RIGHT + (at.x - box.right) / box.height / _LABEL_BESIDE
         above = at.y < box.y and at.x - 2 * box.height < box.right and box.x < at.right + 3 * box.height
-        return (box.y - at.bottom + 1) / box.height / _LABEL_ABOVE if above else np.inf
+        gap = max(0, box.y - at.bottom) + _GAP_ABOVE * box.height
+        return gap / box.height / _LABEL_ABOVE if above else np.inf
 
     nearest = min(_phrases(lines), key=distance, default=None)
     return nearest if nearest and distance(nearest) < 1 else None

@@ -57,13 +57,14 @@ class Player:
         self.backend.begin_episode()  # or a few exits in a row would count as a game that never starts
         self.perform(steps)
 
-    def perform(self, steps: Iterable[Step]) -> None:
+    def perform(self, steps: Iterable[Step], after_tick: Callable[[], object] = lambda: None) -> None:
         """With the same timing as a reset has."""
         for move in moves_of(steps):
             if isinstance(move, Wait):
                 waited = 0
                 while waited / self._game.fps + 1e-9 < move.seconds:
                     waited += self._tick()
+                    after_tick()
             elif isinstance(move, KeyEvent | PointerEvent):
                 self.backend.send(move)
 

@@ -11,10 +11,11 @@ from rewarderd.learn.live.episodes import Checker, Episode
 from rewarderd.learn.live.findings import Unproven
 from rewarderd.learn.live.player import PLAYERS
 from rewarderd.learn.live.rollouts import Rollout
-from rewarderd.learn.live.second_reading import TOO_FEW, misreading
+from rewarderd.learn.live.second_reading import Check, are_enough, misreading
 from rewarderd.model.errors import PeerError
 
 _EPISODES, _SCORING_EPISODES = 4, 2  # that are played, and that must score and end
+_MOST_EPISODES, _STEPS = 12, 3000  # short ones go on to either, since many faults show in one game of five
 _SEARCH_STEPS = 1200  # for each player: some seconds
 _SEARCH_FROM, _SEARCH_UNTIL = 0.75, 0.85  # shares of the time allowed: its latest start and end
 _MEND = "mend it with `rewarderd edit`"
@@ -23,9 +24,9 @@ _Job = tuple[int, bool]  # a seed, and whether the episode opens with what a sea
 
 
 class Proof:
-    def __init__(self, context: Context, earlier: "Proof | None" = None) -> None:
+    def __init__(self, context: Context, earlier: "Proof | None" = None, keeps_frames: bool = False) -> None:
         """What failed in an `earlier` one is played again, or enough tries would prove any config."""
-        self._context = context
+        self._context, self._keeps_frames = context, keeps_frames
         self._again: list[int] = [*earlier._again, *earlier._failed_seeds()] if earlier else []
         self._active_seconds: float = earlier._active_seconds if earlier else context.active_seconds()
         self.episodes: list[Episode] = []
@@ -36,7 +37,9 @@ class Proof:
         with contextlib.ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rewarderd-learn-")))
             checkers = [
-                stack.enter_context(contextlib.closing(Checker(path, scratch, context.text)))
+                stack.enter_context(
+                    contextlib.closing(Checker(path, scratch, context.text, self._keeps_frames))
+                )
                 for _ in range(PLAYERS)
             ]
             threads = stack.enter_context(ThreadPoolExecutor(PLAYERS))
@@ -51,13 +54,17 @@ class Proof:
                     return f"{problem}; {_MEND}"
         if self._scoring < _SCORING_EPISODES:
             raise Unproven("too few episodes scored and ended in the time allowed; raise --seconds")
-        if not emulated and (dispute := self._dispute):
+        if not emulated and (dispute := misreading(self._checks)):
             raise Unproven(f"{dispute}; {_MEND}, or give another --box")
         return None
 
     @property
     def counterexamples(self) -> list[Rollout]:
-        return [each.rollout for each in self.episodes if self._fault(each) and len(each.rollout)]
+        return [
+            each.rollout
+            for each in self.episodes
+            if self._fault(each) and len(each.rollout) and not each.rollout.is_full
+        ]
 
     @property
     def missing_key(self) -> str | None:
@@ -73,8 +80,12 @@ class Proof:
         return sum(bool(each.reason and each.total) for each in self.episodes)
 
     @property
-    def _dispute(self) -> str | None:
-        return misreading(check for each in self.episodes for check in each.checks)
+    def _steps(self) -> int:
+        return sum(len(each.actions) for each in self.episodes)
+
+    @property
+    def _checks(self) -> list[Check]:
+        return [check for each in self.episodes for check in each.checks]
 
     def _failed_seeds(self) -> list[int]:
         return [each.seed for each in self.episodes if self._fault(each) and each.seed not in self._again]
@@ -94,7 +105,8 @@ class Proof:
         while (
             len(self.episodes) < len(self._again) + _EPISODES
             or self._scoring < _SCORING_EPISODES
-            or (not emulated and self._dispute == TOO_FEW)
+            or not (emulated or are_enough(self._checks))
+            or (len(self.episodes) < _MOST_EPISODES and self._steps < _STEPS)
         ) and context.has_time(1):
             yield [(next(context.seeds), False) for _ in range(PLAYERS)]
         # Where each try must replay the game, the time allowed finds no more than random play does.
@@ -105,6 +117,8 @@ class Proof:
         seed = f"seed {episode.seed}"
         if episode.rose_to is not None:
             return f"the score rose from {episode.total:g} to {episode.rose_to:g} after {seed} had ended"
+        if last := episode.last_points:
+            return f"{seed} paid for {last.value:.15g} on its last frame, where OCR reads {last.ocr!r}"
         if episode.truncated:
             return f"{seed} was truncated ({episode.reason})"
         if episode.own_score not in (None, episode.total):

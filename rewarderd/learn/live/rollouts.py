@@ -62,6 +62,20 @@ class Rollout:
     def distinct(self) -> int:
         return len(self._known)
 
+    @property
+    def is_full(self) -> bool:
+        return self.size > _MAX_BYTES
+
+    def longest_wait(self, ending: int | None) -> float:
+        """The seconds without points, after which the first game scored or showed its ending."""
+        read = [
+            each
+            for each in enumerate(self.scores[: FirstGame.of(self.scores).restart])
+            if each[1] is not None
+        ]
+        changes = [next(run)[0] for _, run in groupby(read, key=lambda each: each[1])]
+        return STEP_SECONDS * max(np.diff([*changes, ending or 0]).tolist(), default=0)
+
     def read(self, score: Counter) -> None:
         self.scores = list(map(Follower(score).read, self))
 
@@ -114,10 +128,10 @@ class Follower:
         self.learner = Learner(LearningReader(counter.samples, counter.rules))
         self._seen = b""
 
-    def read(self, pixels: Pixels) -> float | None:
+    def read(self, pixels: Pixels, ticks: int = _STEP_TICKS) -> float | None:
         crop = np.ascontiguousarray(self._rules.isolated(self._box.crop(pixels)))
         if crop.tobytes() != self._seen or self.learner.pending:
-            self._seen, self.reading = crop.tobytes(), self.learner.read(crop, _STEP_TICKS)
+            self._seen, self.reading = crop.tobytes(), self.learner.read(crop, ticks)
         return None if isinstance(self.reading.value, str) else self.reading.value
 
 
@@ -146,7 +160,7 @@ def play(player: Player, game: Game, found: Findings, plan: RolloutPlan, text: O
                 rollout.ended = "an ending showed"
             elif follower:
                 rollout.ended = _why_ended(rollout, active_steps, text)
-            if rollout.ended or rollout.size > _MAX_BYTES or time.monotonic() > plan.deadline:
+            if rollout.ended or rollout.is_full or time.monotonic() > plan.deadline:
                 break
     except GameExited as exited:
         rollout.ended, rollout.exited = str(exited), isinstance(exited.args[0], CleanExit)

@@ -27,7 +27,7 @@ from rewarderd.learn.live.player import (
 from rewarderd.learn.live.text import Line, Ocr
 from rewarderd.model.controls import Controls
 from rewarderd.model.geometry import Box, Pixels
-from rewarderd.model.keys import keysym
+from rewarderd.model.keys import combination
 from rewarderd.model.spec import Game, Point, Press, Step, Wait
 from rewarderd.vision.segment.foreground import components
 
@@ -215,7 +215,7 @@ class ScreenGraph:
         scale = _NOTHING_TO_CHOOSE if screen.shows_only_counters else 1
         for steps, likelihood in best.items():
             self._push(screen, _Move(likelihood * scale, steps))
-        keys = (Press((keysym(key),), HOLD) for key in _OTHER_KEYS)
+        keys = (Press(combination(key), HOLD) for key in _OTHER_KEYS)
         self._push(screen, _Move(_OTHER_KEY * scale, inputs=tuple(k for k in keys if (k,) not in best)))
         if not is_in_terminal(self._game):
             clicks = (click for box in _buttons(screen.pixels, screen.lines) for click in _click(box))
@@ -306,7 +306,7 @@ def _tiles(pixels: Pixels) -> frozenset[bytes]:
 
 
 def presses(*keys: str) -> tuple[Step, ...]:
-    steps: list[tuple[Step, Step]] = [(Wait(_BETWEEN_KEYS), Press((keysym(key),), HOLD)) for key in keys]
+    steps: list[tuple[Step, Step]] = [(Wait(_BETWEEN_KEYS), Press(combination(key), HOLD)) for key in keys]
     return tuple(itertools.chain(*steps))[1:]
 
 
@@ -341,6 +341,8 @@ def _inputs(lines: Sequence[Line], screen: Box) -> Iterator[tuple[tuple[Step, ..
                 presses(*["Down"] * len(above), "Return"),
                 _NAMED_KEY if sure else _SPACE * _DEPTH ** (rank + 1),
             )
+    if words.count(words.MENU_BAR, lines[:2]):
+        yield presses("Control_L+n"), _NAMED_KEY  # New Game, on every desktop
     if words.count(words.NAME_PROMPT, lines):
         yield presses("a", "Return"), _TYPED_NAME
     yield from ((presses("Return"), _RETURN), (presses("space"), _SPACE), (_click(screen), _CLICK))

@@ -13,7 +13,6 @@ from rewarderd.model.geometry import Box, Pixels
 _AGREED = 0.75  # the least share of OCR's readings that agree with ours; it misreads pixel fonts at times
 _OCR_HEIGHT = 40
 _SQUEEZE = 0.55
-TOO_FEW = "OCR could not read enough of the scores to check them"
 _MINUS = re.compile(r"(?<!\w)-[\do]")
 
 
@@ -43,6 +42,11 @@ def check(value: float, wide: Pixels, box: Box, screen: Box, text: Ocr) -> Check
     return Check(value, wide, first, "disputes" if first else "unsure")
 
 
+def ocr_agrees(value: float, pixels: Pixels, box: Box, text: Ocr) -> bool:
+    screen = Box.of(pixels)
+    return check(value, surroundings(box, screen).crop(pixels), box, screen, text).verdict == "agrees"
+
+
 def _renderings(wide: Pixels, box: Box) -> Iterator[Pixels]:
     """As it is; with the wide glyphs of old consoles narrowed; and without its neighbours."""
     for crop, squeeze in (wide, 1), (wide, _SQUEEZE), (box.crop(wide), 1):
@@ -50,6 +54,10 @@ def _renderings(wide: Pixels, box: Box) -> Iterator[Pixels]:
         scaled = cv2.resize(crop, None, fx=scale * squeeze, fy=scale, interpolation=cv2.INTER_CUBIC)
         colour = np.median(scaled, axis=(0, 1)).tolist()
         yield np.asarray(cv2.copyMakeBorder(scaled, 4, 4, 8, 8, cv2.BORDER_CONSTANT, value=colour), np.uint8)
+
+
+def are_enough(checks: Iterable[Check]) -> bool:
+    return len({each.value for each in checks if each.verdict == "agrees"}) > 1
 
 
 def misreading(readings: Iterable[Check]) -> str | None:
@@ -70,8 +78,8 @@ def misreading(readings: Iterable[Check]) -> str | None:
     dashed = [each for each in checks if each.value >= 0 and _MINUS.search(each.ocr)]
     if len(dashed) > 1 and all(each.value for each in dashed):
         return f"OCR reads a minus sign in {dashed[-1].ocr!r}, where the config reads {dashed[-1].value:.15g}"
-    if len(agreed) < 2:
-        return TOO_FEW
+    if not are_enough(checks):
+        return "OCR could not read enough of the scores to check them"
     unexplained = (
         disputed
         if len(agreed) < _AGREED * (len(agreed) + len(disputed))

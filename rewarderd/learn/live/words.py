@@ -14,6 +14,7 @@ MENU = re.compile(
     r"|\bmode\b|hall of|\bback\b|select|choose|menu|\bload\b|(2|two)[- ]?player|multi|network|editor"
     r"|\bhard\b|demo"
 )
+MENU_BAR = re.compile(r"^(game|file)\b(?! ?over)")
 PROMPT = re.compile(r"press|\bhit\b|push|click|\btap\b|any key|insert coin|to (start|play|begin|continue)")
 PAUSE = re.compile(r"paused|resume|(quit|exit) ?\?|are you sure|want to (end|quit|exit|leave)")
 NAME_PROMPT = re.compile(r"\bname\b|initials")
