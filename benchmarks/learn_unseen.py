@@ -5,18 +5,14 @@
 Each game's log, config and report go to OUT. A config that is called proven then plays further seeds, and
 OUT/NAME.png shows their last frames beside their returns, to compare by eye.
 
-The Debian games are packages of the same name. `pacman` needs `pip install freegames` and Tk. The pages are
-examples in npm packages, which are installed in OUT and served from there.
+The games are Debian packages of the same name. Qt and GTK games also need matchbox-window-manager.
 """
 
 import argparse
 import subprocess
 import sys
-import threading
 import time
 from collections import deque
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import cv2
@@ -25,30 +21,12 @@ import numpy as np
 
 import rewarderd.client  # noqa: F401 (registers the environments)
 
-DEBIAN = ["alex4", "angrydd", "blockattack", "bombardier", "cuyo", "dodgindiamond2", "flobopuyo", "geki2"]
-DEBIAN += ["gemdropx", "gtkballs", "icebreaker", "kraptor", "maelstrom", "njam", "pangzero", "powermanga"]
-DEBIAN += ["viruskiller"]
-PAGES = {
-    "galaxian": ("kontra@6.2.1", "kontra/examples/galaxian/index.html"),
-    "paperoids": ("paper@0.17.0", "paper/examples/Games/Paperoids.html"),
-}
+GAMES = ["asylum", "blockout2", "cavezofphear", "crack-attack", "epiphany", "gnome-breakout", "gnome-nibbles"]
+GAMES += ["heroes", "kblocks", "kbounce", "koules", "overgod", "pathological", "quadrapassel"]
+GAMES += ["seahorse-adventures", "starfighter", "toppler", "whichwayisup", "wizznic", "zaz"]
+PROGRAMS = {"cavezofphear": "phear", "epiphany": "epiphany-game"}  # where the package has another name
 SEEDS, MOST_STEPS = (9001, 9002), 4000
 LOOKS_BACK = (40, 10, 3, 1)  # steps before `done`
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-def source(name, out, port):
-    if name in PAGES:
-        package, page = PAGES[name]
-        subprocess.run(
-            ["npm", "install", "--silent", "--ignore-scripts", "--prefix", out, package], check=True
-        )
-        return [f"http://127.0.0.1:{port}/{page}"]
-    return ["--", sys.executable, "-m", "freegames.pacman"] if name == "pacman" else ["--", name]
 
 
 def play(name, out):
@@ -75,14 +53,12 @@ def play(name, out):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
-    parser.add_argument("names", nargs="*", default=[*DEBIAN, "pacman", *PAGES])
+    parser.add_argument("names", nargs="*", default=GAMES)
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=args.out / "node_modules"))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
     for name in args.names:
         command = [sys.executable, "-m", "rewarderd", "learn", "--out", args.out / name]
-        command += source(name, args.out, server.server_port)
+        command += ["--", PROGRAMS.get(name, name)]
         began, log = time.monotonic(), args.out / f"{name}.log"
         with log.open("w") as file:
             status = subprocess.run(command, stdout=file, stderr=file, check=False).returncode

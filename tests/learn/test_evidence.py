@@ -150,3 +150,9 @@ def test_lives_are_found_as_icons_and_a_thing_that_is_eaten_is_not():
 
     assert life_icons.find([game([10, 40]), game([25, 33])]).box == (95, 5, 39, 11)
     assert life_icons.find([game([]), game([])]) is None
+
+
+def test_points_that_only_the_last_frame_shows_fail_the_proof_unless_ocr_agrees():
+    proof = Proof(SimpleNamespace(active_seconds=lambda: 25))
+    episode = Episode(3, Rollout(3), total=1, reason="ended", last_points=Check(1, None, "jewels", "unsure"))
+    assert proof._fault(episode) == "seed 3 paid for 1 on its last frame, where OCR reads 'jewels'"

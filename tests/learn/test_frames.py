@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from rewarderd.learn.live import counters, endings, fitting
+from rewarderd.learn.live import counters, endings, fitting, places
+from rewarderd.learn.live.places import Shown
+from rewarderd.learn.live.player import STEP_SECONDS
 from rewarderd.learn.live.rollouts import Follower, Rollout
 from rewarderd.learn.live.second_reading import check, surroundings
-from rewarderd.learn.live.text import Ocr
+from rewarderd.learn.live.text import Line, Ocr
 from rewarderd.model.geometry import Box
 from rewarderd.vision.readers.checks import Rules
 
@@ -105,3 +107,59 @@ def test_a_picture_in_the_last_moments_of_games_that_were_cut_short_is_no_ending
     frames = [frame(*hud(0))] * 20 + [frame(*hud(50))] * 20 + [late] * frames_after
     rollouts = [rollout_of(frames, [0] * 20 + [50] * (20 + frames_after), ended="") for _ in range(3)]
     assert len(endings.EndingSearch(rollouts, SCORE_BOX, text).best([])) == found
+
+
+def best_reading(text, frames):
+    """Of the likeliest score, on each frame."""
+    rollouts = [rollout_of(frames, [])]
+    best = counters.candidates(rollouts, text, None)[0]
+    rollouts[0].read(fitting.fit(best.place, fitting.examples_of(best.place, rollouts), Rules(), text))
+    return best, rollouts[0].scores
+
+
+def test_a_number_that_pushes_its_label_along_is_read(text):
+    def status_bar(score):
+        line = f"Level: 1   Score: {score}"
+        return frame((line, (310 - cv2.getTextSize(line, cv2.FONT_HERSHEY_SIMPLEX, 0.7, 2)[0][0], 25)))
+
+    scores = np.repeat([0, 7, 45, 98, 320, 610, 2960], 8).tolist()
+    assert best_reading(text, list(map(status_bar, scores)))[1][3::8] == scores[3::8]
+
+
+def test_ocr_follows_a_font_of_dots_that_the_recogniser_cannot_read(text):
+    def dotted(score):
+        pixels = frame(*hud(score))
+        pixels[:, 96:][::2] = pixels[:, 96::2] = 0
+        return pixels
+
+    scores = np.repeat([0, 25, 48, 73, 96], 8).tolist()
+    best = counters.candidates([rollout_of(list(map(dotted, scores)), [])], text, None)[0]
+    assert best.place.ocr and best.values == [scores[:: counters.STRIDE]]
+
+
+def test_the_label_before_a_number_wins_over_the_line_above_it():
+    lines = [Line("hooks:10", Box(90, 0, 80, 22)), Line("score:0", Box(90, 16, 62, 18))]
+    assert places._label(Box(148, 20, 7, 10), lines).text == "score"
+
+
+def test_a_countdown_with_one_misreading_is_no_score():
+    series = [Shown(value, "", SCORE_BOX) for value in (299, 2981, 297, 296, 295, 294)]
+    place = places.Place(SCORE_BOX, None, None)
+    assert counters.Candidate(place, [series]).merit < counters.ENOUGH
+
+
+@pytest.mark.parametrize("hides", [False, True])
+def test_other_writing_in_the_box_on_the_last_page_is_not_taken_for_points(text, hides):
+    def game(final):
+        page = frame(("GAME OVER", (90, 100)), *([("Jewels", (100, 25))] if hides else hud(final + 5)))
+        frames = [frame(*hud(0))] * 20 + [frame(*hud(final))] * 20 + [page] * 20
+        return rollout_of(frames, [0] * 20 + [final] * 20 + [final + 5] * 20)
+
+    (match,) = endings.EndingSearch(list(map(game, (20, 30, 40))), SCORE_BOX, text).best([])
+    assert (match.ending.hides_score, match.hidden_steps) == (hides, hides)
+
+
+@pytest.mark.parametrize(("ending", "steps"), [(None, 30), (130, 90)])
+def test_only_a_wait_that_points_or_an_ending_followed_lengthens_the_limit(ending, steps):
+    rollout = rollout_of([], [0] * 10 + [5] * 30 + [8] * 100)
+    assert rollout.longest_wait(ending) == pytest.approx(steps * STEP_SECONDS)

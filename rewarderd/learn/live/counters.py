@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, islice, pairwise
 
 from rewarderd.learn.live import places, words
@@ -32,6 +32,7 @@ class Candidate:
         """`series` has one list for each rollout, with an item for every STRIDE frames."""
         self.place, self.series = place, series
         self.values = [[shown and shown.value for shown in each] for each in series]
+        self._read = [[value for value in each if value is not None] for each in self.values]
         games = [each[: FirstGame.of(each).restart] for each in self.values]
         self._games = [read for game in games if (read := [value for value in game if value is not None])]
         steps = [b - a for game in self._games for a, b in pairwise(game)]
@@ -81,10 +82,16 @@ class Candidate:
         return len(set(pairs)) > 3 and sum(a == b for a, b in pairs) >= _SAME_SERIES * len(pairs)
 
     @property
+    def _counts_down(self) -> bool:
+        """Its first fall passes for a new game, so its first game says nothing."""
+        steps = [b - a for each in self._read for a, b in pairwise(each)]
+        return sum(step < 0 for step in steps) > sum(step > 0 for step in steps)
+
+    @property
     def merit(self) -> float:
         # A misreading makes one rise and one fall.
         gains = len(self._gains) - len(self._falls)
-        if gains <= len(self._falls):
+        if gains <= len(self._falls) or self._counts_down:
             return -math.inf
         if not self.shows_at_start and gains < _FEW_GAINS:  # most such numbers are on a menu
             return -math.inf
@@ -95,8 +102,7 @@ class Candidate:
 
     @property
     def is_lives(self) -> bool:
-        read = [[value for value in each if value is not None] for each in self.values]
-        steps = [b - a for each in read for a, b in pairwise(each) if b not in (a, self.start)]
+        steps = [b - a for each in self._read for a, b in pairwise(each) if b not in (a, self.start)]
         counts_down = len(steps) > 1 and steps.count(-1) >= _SAME_SERIES * len(steps)
         labelled = self.place.says(words.LIVES) or not self.place.says(words.NOT_SCORE)
         return counts_down and labelled and 1 < (self.start or 0) <= _MOST_LIVES and not self.is_clock
@@ -116,7 +122,7 @@ class Candidate:
 def candidates(rollouts: Sequence[Rollout], text: Ocr, box: Box | None) -> list[Candidate]:
     """The likeliest score first. With `box`, only the numbers in it."""
     rollouts = [rollout for rollout in rollouts if len(rollout)]
-    longest = max(rollouts, key=len)
+    longest = max(rollouts[:PLAYERS], key=len)  # later ones are long, and may be mostly menus
     frames = (
         longest[min(STRIDE, len(longest) - 1)],
         longest[len(longest) // 4],
@@ -155,6 +161,12 @@ def _follow_by_ocr(
     return follow(list(islice(filter(is_worth_it, found), _MOST_BY_OCR)), rollouts)
 
 
+@lru_cache(4 * _MOST_PLACES)
+def _reader(place: Place, screen: Box) -> PlaceReader:
+    """Each round of play follows most of the same places through the earlier rounds again."""
+    return PlaceReader(place, screen)
+
+
 def _spread(rollouts: Sequence[Rollout]) -> list[Pixels]:
     each = max(1, _SURVEYED // len(rollouts))
     return [rollout[len(rollout) * n // each] for rollout in rollouts for n in range(each)]
@@ -172,7 +184,7 @@ def _apart(found: Iterable[Place], known: Sequence[Place]) -> list[Place]:
 def follow(
     found: Sequence[Place], rollouts: Sequence[Rollout], most_frames: int | None = _MOST_FRAMES
 ) -> list[Candidate]:
-    readers = [PlaceReader(place, Box.of(rollouts[0][0])) for place in found]
+    readers = [_reader(place, Box.of(rollouts[0][0])) for place in found]
     if most_frames:
         readers = [each for each in readers if _stays(each, rollouts)]
     readings = [
@@ -188,8 +200,11 @@ def follow(
 
 def _stays(reader: PlaceReader, rollouts: Sequence[Rollout]) -> bool:
     """Most finds are sprites that looked like a digit for a moment, and cost the most to follow."""
-    firsts = [each[min(STRIDE, len(each) - 1)] for each in rollouts[:PLAYERS]]
-    if reader.place.says(words.SCORE) or all(map(reader.read, firsts)):
+    early = (
+        [each[min(step, len(each) - 1)] for each in rollouts[:PLAYERS]]
+        for step in (STRIDE, steps_in(SHOWN_SECONDS))
+    )
+    if reader.place.says(words.SCORE) or any(all(map(reader.read, frames)) for frames in early):
         return True
     return len(list(islice(reader.examples(_spread(rollouts)), _SEEN_ON))) == _SEEN_ON
 

@@ -150,7 +150,10 @@ def _boxes(place: Place, tried: Sequence[Example]) -> Iterator[Box]:
     for places, inside, margin in product((room, min(room, 2)), insides, (max(2, height // 5), 1)):
         spare = may_move and places > 2
         to_left, to_right = (round(pitch * ((places if side else spare) + 0.5)) for side in grows)
-        first = max(inside.x - to_left, place.left, int(occupied[occupied < inside.x].max(initial=-1)) + 1)
+        # A number that grows to the left pushes its label, and what stands before that, along.
+        pushes = inside.x < digits.x and grows[0] and not unknown
+        start = 0 if pushes else max(place.left, int(occupied[occupied < inside.x].max(initial=-1)) + 1)
+        first = max(inside.x - to_left, start)
         stop = int(occupied[occupied >= inside.right].min(initial=screen.width))
         yield Box(first, top, min(inside.right + to_right, stop) - first, height).widened(0, margin, screen)
 

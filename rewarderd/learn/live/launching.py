@@ -20,7 +20,7 @@ from rewarderd.learn.live.context import Hints
 from rewarderd.learn.live.findings import Ending, Findings
 from rewarderd.learn.live.player import GameExited, Player, Players, steps_in
 from rewarderd.model.controls import Controls
-from rewarderd.model.errors import InputError, RewarderdError
+from rewarderd.model.errors import InputError, MissingProgramError, RewarderdError
 from rewarderd.model.geometry import Box
 from rewarderd.model.spec import NPM_FOLDER, Wait
 from rewarderd.system.child import inherited_env
@@ -36,6 +36,11 @@ _SETTLE_SECONDS = 2  # after that, for the program to resize it, or to fail
 _TERMINAL = "xterm", "-fn", "9x15", "-geometry", "80x34+0+0", "-e"
 _IN_FOLDER = "env", "-C"
 _CURSES, _HEADER_BYTES = re.compile(rb"lib(ncurses|slang)|import curses"), 1 << 16
+# Without a window manager, these get no keys and open at their least size. KDE's exit without a session bus.
+_TOOLKIT = re.compile(rb"libQt\d(Gui|Widgets)|libgtk-|from (gi\.repository|PyQt\d|PySide\d)")
+_WINDOW_MANAGER, _SESSION_BUS = "matchbox-window-manager", "dbus-run-session"
+_DESKTOP_PROGRAMS = {_WINDOW_MANAGER: _WINDOW_MANAGER, _SESSION_BUS: "dbus-daemon"}  # and their packages
+_ON_DESKTOP = "sh", "-c", f'"$0" -use_titlebar no & sleep 0.2; exec {_SESSION_BUS} "$@"', _WINDOW_MANAGER
 _PAGES = (".html", ".htm", ".swf")
 _ATARI_SETTLE = 0.1  # a cartridge draws its last points a few frames late
 
@@ -120,9 +125,12 @@ def open_window(found: Findings, fit_screen: bool) -> None:
     launch = found.source["launch"]
     plain = launch["command"]
     program = plain[len(_IN_FOLDER) + 1 if tuple(plain[: len(_IN_FOLDER)]) == _IN_FOLDER else 0]
+    if _uses(_TOOLKIT, program):
+        _open_on_desktop(found, fit_screen)
+        return
     ways = [plain, [*_TERMINAL, *plain]] if shutil.which(_TERMINAL[0]) else [plain]
     failures: dict[bool, RewarderdError] = {}
-    for command in reversed(ways) if _uses_curses(program) else ways:  # such a program may spin without one
+    for command in reversed(ways) if _uses(_CURSES, program) else ways:  # such a program may spin without one
         launch["command"] = command
         try:
             window, drawn = _window(found)
@@ -153,6 +161,20 @@ def open_window(found: Findings, fit_screen: bool) -> None:
         found.view = window.overlap(screen)
 
 
+def _open_on_desktop(found: Findings, fit_screen: bool) -> None:
+    launch, packages = found.source["launch"], list(_DESKTOP_PROGRAMS.values())
+    if not all(map(shutil.which, _DESKTOP_PROGRAMS)):
+        raise MissingProgramError(
+            f"a Qt or GTK game needs a window manager: sudo apt install {' '.join(packages)}"
+        )
+    plain = launch["command"]
+    launch["command"] = [_SESSION_BUS, *plain]  # so that the window has the size that it asks for
+    window, _ = _window(found)
+    if fit_screen:
+        found.screen = max(window.width, _USUAL_SCREEN[0]), max(window.height, _USUAL_SCREEN[1])
+    launch |= {"command": [*_ON_DESKTOP, *plain], "packages": [*launch.get("packages", ()), *packages]}
+
+
 def let_terminal_close(found: Findings) -> bool:
     """So that the exit shows, of a game that leaves no last page. False if it has no terminal."""
     command = found.source["launch"].get("command", [])
@@ -162,9 +184,9 @@ def let_terminal_close(found: Findings) -> bool:
     return True
 
 
-def _uses_curses(program: str) -> bool:
+def _uses(library: re.Pattern[bytes], program: str) -> bool:
     with open(_which(program) or program, "rb") as file:
-        return bool(_CURSES.search(file.read(_HEADER_BYTES)))
+        return bool(library.search(file.read(_HEADER_BYTES)))
 
 
 def _window(found: Findings) -> tuple[Box, Box]:

@@ -56,11 +56,15 @@ class Learning:
             self._find_score()
             self._play_to_the_end()
             refuted: list[Ending] = []
+            failed, problem = dict[str, bytes](), None
             for left in reversed(range(_PROOFS)):
                 self._find_endings(refuted)
-                self.proof = Proof(context, self.proof, keeps_frames=not launch.endings)
                 with tempfile.TemporaryDirectory(prefix="rewarderd-learn-") as folder:
                     self.found.write(Path(folder))
+                    files = {path.name: path.read_bytes() for path in Path(folder).rglob("*.*")}
+                    if problem and files == failed:  # so the same seeds would fail again
+                        raise Unproven(problem)
+                    failed, self.proof = files, Proof(context, self.proof, keeps_frames=not launch.endings)
                     if (problem := self.proof.run(Path(folder))) is None:
                         return
                 if (key := self.proof.missing_key) and context.hints.keys:

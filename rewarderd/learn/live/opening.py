@@ -14,7 +14,8 @@ _MOST_PICTURES = 8  # more are an animation, which no list of pictures would cov
 
 def find(place: Place, score: Counter, rollouts: Sequence[Rollout], *, stays: bool) -> Opening | None:
     """`stays` if no score shows without input. Otherwise only writing that passes for a score matters."""
-    reader, pictures = PlaceReader(place, Box.of(rollouts[0][0])), dict[bytes, Pixels]()
+    # Only what our own reader takes for digits matters.
+    reader, pictures = PlaceReader(place._replace(ocr=None), Box.of(rollouts[0][0])), dict[bytes, Pixels]()
     for rollout in rollouts:
         follower = Follower(score)
         drawn = [

@@ -79,6 +79,7 @@ class Screen:
     lines: list[Line]
     tiles: frozenset[bytes]  # those with detail that kept still
     last_frame: Pixels
+    moves: bool  # with no input
     reach: float = 1  # how likely it is that its route leads towards play
     odds: float = _PLAY_ODDS
     tries: int = 0  # at playing on it
@@ -116,7 +117,9 @@ class Screen:
         return len(self._matches(_WORD)) > _PROSE_WORDS or bool(self._matches(words.PAUSE))
 
     def is_like(self, other: "Screen", closely: bool) -> bool:
-        """`closely` tells a menu from itself with a dialog in front."""
+        """`closely` tells a menu from itself with a dialog in front, and an empty board from a game on it."""
+        if closely and other.moves and not self.moves:
+            return False
         same_words = _shared(self._matches(_WORD), other._matches(_WORD)) >= _SAME
         if self.shows_only_counters and other.shows_only_counters and self._matches(words.SCORE):
             return same_words  # all else may move
@@ -276,6 +279,7 @@ class ScreenGraph:
             self._text.lines(clearest),
             tiles,
             frames[-1],
+            not np.array_equal(frames[0], frames[-1]),
         )
 
 

@@ -101,7 +101,7 @@ class Ocr:
         pixels = np.frombuffer(data, np.uint8).reshape(shape)
         scale = _DETECTION_SIDE / max(shape)
         scaled = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        found = self._run(scaled, detects=True).boxes
+        found = self._run(np.asarray(scaled, np.uint8), detects=True).boxes
         corners = [] if found is None else found / scale
         boxes = [Box(*cv2.boundingRect(each.astype(np.float32))).overlap(Box.of(pixels)) for each in corners]
         tallest = sorted(_joined(filter(None, boxes)), key=lambda box: -box.height)[:_MOST_LINES]

@@ -45,6 +45,7 @@ _KEYS = {
     "control": ["Control_L"],
     "fire": ["space", "Control_L"],
     "up": ["Up"],
+    "arrow": ["Right"],
 }
 
 

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rewarderd.backends.native.backend import NativeBackend
 from rewarderd.backends.native.frame_timing import FrameTiming
 from rewarderd.backends.native.run import Run
 from rewarderd.model.keys import KeyEvent, PointerEvent, keysym
@@ -167,3 +168,12 @@ def test_every_tick_takes_time_and_ends_soon(intervals, waited, tick):
     now += waited * MILLISECOND
     end, _ = timing.plan(now, tick * MILLISECOND)
     assert now < end <= now + max(tick, 200) * MILLISECOND
+
+
+@pytest.mark.parametrize(("script", "ignores"), [("trap '' TERM; sleep 1000", True), ("sleep 1000", False)])
+def test_only_a_game_that_ignored_sigterm_is_killed_at_once_from_then_on(script, ignores):
+    backend = NativeBackend(speed=1)
+    backend._run = Run(Launch(("sh", "-c", script)), (64, 64), 1)
+    backend._run.run_frame(10)
+    backend._close()
+    assert backend._ignores_sigterm == ignores
