@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from rewarderd.learn.live import counters, endings, fitting, places
+from rewarderd.learn.live import counters, endings, final_score, fitting, following, places
 from rewarderd.learn.live.places import Shown
 from rewarderd.learn.live.player import STEP_SECONDS
 from rewarderd.learn.live.rollouts import Follower, Rollout
@@ -50,7 +50,7 @@ def test_digits_over_moving_scenery_are_read_by_their_colour(text):
 
     scores = [137 * (at // 8) for at in range(96)]
     rollouts = [rollout_of([frame(*hud(s), behind=scenery(at)) for at, s in enumerate(scores)], [])]
-    place = counters.candidates(rollouts, text, None)[0].place
+    place = following.candidates(rollouts, text, None)[0].place
     counter = fitting.fit(place, fitting.examples_of(place, rollouts), Rules(), text)
     assert counter.rules.colour == WHITE
     follower, glaring = Follower(counter), frame(*hud(2468), behind=scenery(99) + 120)
@@ -62,7 +62,7 @@ def test_a_number_beside_a_border_is_followed_as_it_grows(text):
     panel[:, 172:175] = WHITE
     scores = [0] * 8 + [7] * 8 + [45] * 8 + [320] * 8 + [2960] * 8
     rollouts = [rollout_of([frame(*hud(score), behind=panel) for score in scores], [])]
-    assert counters.candidates(rollouts, text, None)[0].values == [scores[:: counters.STRIDE]]
+    assert following.candidates(rollouts, text, None)[0].values == [scores[:: counters.STRIDE]]
 
 
 @pytest.mark.parametrize(("written", "verdict"), [("2451", "agrees"), ("2450", "disputes")])
@@ -95,8 +95,8 @@ def test_a_table_with_points_that_the_box_never_showed_is_noticed(text, table, t
         return rollout_of(frames, [0] * 20 + [final] * 20 + [None] * 20)
 
     rollouts = list(map(game, (120, 340, 560), table))
-    search = endings.EndingSearch(rollouts, SCORE_BOX, text)
-    assert search.pays_too_little(search.best([])[0]) == too_little
+    (match,) = endings.EndingSearch(rollouts, SCORE_BOX, text).best([])
+    assert final_score.LastPages(rollouts, SCORE_BOX, text).show_more_points(match) == too_little
 
 
 @pytest.mark.parametrize(("frames_after", "found"), [(10, 0), (130, 1)])
@@ -112,7 +112,7 @@ def test_a_picture_in_the_last_moments_of_games_that_were_cut_short_is_no_ending
 def best_reading(text, frames):
     """Of the likeliest score, on each frame."""
     rollouts = [rollout_of(frames, [])]
-    best = counters.candidates(rollouts, text, None)[0]
+    best = following.candidates(rollouts, text, None)[0]
     rollouts[0].read(fitting.fit(best.place, fitting.examples_of(best.place, rollouts), Rules(), text))
     return best, rollouts[0].scores
 
@@ -133,7 +133,7 @@ def test_ocr_follows_a_font_of_dots_that_the_recogniser_cannot_read(text):
         return pixels
 
     scores = np.repeat([0, 25, 48, 73, 96], 8).tolist()
-    best = counters.candidates([rollout_of(list(map(dotted, scores)), [])], text, None)[0]
+    best = following.candidates([rollout_of(list(map(dotted, scores)), [])], text, None)[0]
     assert best.place.ocr and best.values == [scores[:: counters.STRIDE]]
 
 
@@ -155,7 +155,9 @@ def test_other_writing_in_the_box_on_the_last_page_is_not_taken_for_points(text,
         frames = [frame(*hud(0))] * 20 + [frame(*hud(final))] * 20 + [page] * 20
         return rollout_of(frames, [0] * 20 + [final] * 20 + [final + 5] * 20)
 
-    (match,) = endings.EndingSearch(list(map(game, (20, 30, 40))), SCORE_BOX, text).best([])
+    rollouts = list(map(game, (20, 30, 40)))
+    (match,) = endings.EndingSearch(rollouts, SCORE_BOX, text).best([])
+    match = final_score.LastPages(rollouts, SCORE_BOX, text).with_final_score(match)
     assert (match.ending.hides_score, match.hidden_steps) == (hides, hides)
 
 

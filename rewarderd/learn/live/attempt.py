@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import math
 
-from rewarderd.learn.live import counters, fitting, opening, screens
+from rewarderd.learn.live import counters, fitting, following, opening, screens
 from rewarderd.learn.live.context import Context
 from rewarderd.learn.live.counters import Candidate
 from rewarderd.learn.live.experiments import SEED, Experiments, combined
@@ -76,7 +76,7 @@ class Attempt:
             self.rollouts += context.play(found, seconds, seconds, SCORE_BY)
             if not self.rollouts:
                 return False
-            self.counters = counters.candidates(self.rollouts, context.text, context.hints.box)
+            self.counters = following.candidates(self.rollouts, context.text, context.hints.box)
             if (score := self._choose_score()) is not None:
                 return self._take(score)
             if any(each.is_called_score or each.start == 0 for each in self.counters if each.shows_at_start):
@@ -119,11 +119,11 @@ class Attempt:
             if len(scored) >= _RARE_GAMES or not context.has_time(SCORE_BY):
                 break
             for rollout in context.play(found, _RARE_SECONDS, _RARE_SECONDS, SCORE_BY):
-                if any(each.merit > -math.inf for each in counters.follow(places, [rollout], None)):
+                if any(each.merit > -math.inf for each in following.follow(places, [rollout], None)):
                     scored.append(rollout)
         if scored:
             self.rollouts += scored
-            followed = counters.follow(places, scored, None)
+            followed = following.follow(places, scored, None)
             others = [each for each in self.counters if each not in waiting]
             self.counters = sorted([*followed, *others], key=lambda each: -each.merit)
         return bool(scored)

@@ -9,14 +9,10 @@ from numpy.typing import NDArray
 
 from rewarderd.learn.live import words
 from rewarderd.learn.live.findings import Ending
-from rewarderd.learn.live.fitting import fit
-from rewarderd.learn.live.places import Example, Place, PlaceReader, written_places
 from rewarderd.learn.live.player import steps_in
 from rewarderd.learn.live.rollouts import FirstGame, Rollout
-from rewarderd.learn.live.second_reading import ocr_agrees
 from rewarderd.learn.live.text import Ocr
 from rewarderd.model.geometry import Box, Pixels
-from rewarderd.vision.readers.checks import Rules
 from rewarderd.vision.readers.template import Template
 
 Packed: TypeAlias = NDArray[np.uint32]  # a frame with one number for each pixel
@@ -41,8 +37,6 @@ _GAMES_FOR_AN_EXCEPTION = 2
 _NEW_GAME_CHANGES = 0.8  # the screen more than this share of the steps of play do
 _MOST_ENDINGS = 3
 MOST_HIDDEN_STEPS = steps_in(5)  # as long as a fade takes; a game might go on behind anything longer
-_PAGE_STEPS = 4  # after the score has gone, by when the next page is drawn
-_FINAL_SCORE_DELAYS = (1, 10)  # steps after an ending
 
 
 class EndingMatch(NamedTuple):
@@ -93,7 +87,6 @@ class EndingSearch:
         left = set(range(len(self._rollouts)))
         while len(chosen) < _MOST_ENDINGS and (useful := [s for s in matches if left & s.onsets.keys()]):
             best = max(useful, key=lambda each: self._rank(each, left))
-            best = self._with_final_score(best)
             name = f"game_over_{len(chosen) + 1}" if chosen else "game_over"
             chosen.append(best._replace(ending=best.ending._replace(name=name)))
             left = {index for index in left - best.onsets.keys() if self._rollouts[index].ended}
@@ -220,57 +213,6 @@ class EndingSearch:
             enough = ending.words or scored >= max(2, _SUPPORT * ended)
             if found and onsets.count(-1) <= excused and enough:
                 yield match_of(ending, found, self._rollouts)
-
-    def _with_final_score(self, match: EndingMatch) -> EndingMatch:
-        """A page that hides the score's box may show it elsewhere, with points that the box never did."""
-        if self._hides_score(match):
-            for index, at in match.onsets.items():
-                scores = self._rollouts[index].scores
-                scores[at:] = [None] * len(scores[at:])
-                self._firsts[index] = FirstGame.of(scores)
-            match = match_of(match.ending._replace(hides_score=True), match.onsets, self._rollouts)
-        for delay in _FINAL_SCORE_DELAYS if match.hidden_steps else ():
-            pages = {index: at + delay for index, at in match.onsets.items()}
-            most = max(self._firsts[index].final or 0 for index in pages)
-            for place, shown, extras in self._scores_on(pages):
-                if max(extras) <= most and (score := fit(place, shown, Rules(), self._text)):
-                    return EndingMatch(match.ending._replace(score=score), match.onsets, 0, delay)
-        return match
-
-    def _hides_score(self, match: EndingMatch) -> bool:
-        """Whether all that our reader finds in the box on this page is other writing, as OCR tells."""
-        for index, onset in match.onsets.items():
-            rollout, restart = self._rollouts[index], self._firsts[index].restart
-            read = [(at, value) for at, value in enumerate(rollout.scores[:restart]) if value is not None]
-            before = next((value for at, value in reversed(read) if at < onset), None)
-            on_page = {value: at for at, value in read if at >= onset}
-            if any(
-                value == before or ocr_agrees(value, rollout[at], self._score_box, self._text)
-                for value, at in on_page.items()
-            ):
-                return False
-        return True
-
-    def pays_too_little(self, match: EndingMatch) -> bool:
-        """Whether a page after the score has gone, such as a table, shows points that its box never did."""
-        pages = {index: self._firsts[index].last_shown + _PAGE_STEPS for index in match.onsets}
-        return any(place.says(words.SCORE) and any(extras) for place, _, extras in self._scores_on(pages))
-
-    def _scores_on(self, pages: dict[int, int]) -> Iterator[tuple[Place, list[Example], list[float]]]:
-        """Numbers on these frames, by rollout, that may be final scores, and what each adds to the box's."""
-        order = sorted(pages, key=lambda index: -(self._firsts[index].final or 0))
-        frames = [self._rollouts[i][min(pages[i], len(self._rollouts[i]) - 1)] for i in order]
-        found = written_places(frames[0], self._text.lines(frames[0]))
-        for place in sorted(found, key=lambda place: not place.says(words.SCORE)):
-            shown = list(PlaceReader(place, self._screen).examples(frames))
-            if len(shown) == len(frames) and not place.says(words.NOT_SCORE):
-                values = [each.value for _, each in shown]
-                extras = [
-                    value - (self._firsts[i].final or 0) for value, i in zip(values, order, strict=True)
-                ]
-                # What is the same after every game is an entry that a table came with.
-                if min(extras) >= 0 and (len(set(values)) > 1 or not any(extras)):
-                    yield place, shown, extras
 
     def _onset(self, ending: Ending, index: int, frames: list[int]) -> int | None:
         """None if the picture is not seen in this rollout, and -1 if it is seen before the end."""

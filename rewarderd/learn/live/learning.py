@@ -9,6 +9,7 @@ from rewarderd.learn.live import endings, launching, life_icons
 from rewarderd.learn.live.attempt import SCORE_BY, Attempt
 from rewarderd.learn.live.context import Context
 from rewarderd.learn.live.experiments import Experiments
+from rewarderd.learn.live.final_score import LastPages
 from rewarderd.learn.live.findings import SECONDS_WITHOUT_PROGRESS, Counter, Ending, Findings, Unproven
 from rewarderd.learn.live.player import STEP_SECONDS, GameExited, Players
 from rewarderd.learn.live.proof import Proof
@@ -156,8 +157,9 @@ class Learning:
                 )
             menus = [each.pixels for each in self.graph.screens if each.offers_choices] if self.graph else []
             search = endings.EndingSearch(rollouts, found.score.box, context.text, menus)
-            matches = search.best(refuted)
-            if any(each.hidden_steps and search.pays_too_little(each) for each in matches):
+            pages = LastPages(rollouts, found.score.box, context.text)
+            matches = list(map(pages.with_final_score, search.best(refuted)))
+            if any(each.hidden_steps and pages.show_more_points(each) for each in matches):
                 raise Unproven(
                     "a page after the game shows more points than the score's box did; read it with `also`"
                 )

@@ -76,14 +76,14 @@ class PlaceReader:
 
     def __init__(self, place: Place, screen: Box) -> None:
         self.place, self._screen, self._strip = place, screen, place.strip(screen)
-        self._known: dict[bytes, Shown | None] = {}
+        self._known: dict[int, Shown | None] = {}  # by the hash of a crop
 
     def read(self, pixels: Pixels) -> Shown | None:
         crop = np.ascontiguousarray(self._strip.crop(pixels))
-        if (data := crop.tobytes()) in self._known:
-            return self._known[data]
+        if (key := hash(crop.tobytes())) in self._known:
+            return self._known[key]
         readings = self._ocr_readings(crop, self.place.ocr) if self.place.ocr else self._readings(crop)
-        shown = self._known[data] = next(readings, None)
+        shown = self._known[key] = next(readings, None)
         if shown and self.place.reach < _REACHES[0]:  # a narrow strip grows with its number
             needed = self.place._replace(box=shown.box).strip(self._screen)
             self._strip = Box.around([self._strip, self._strip._replace(x=needed.x, width=needed.width)])
