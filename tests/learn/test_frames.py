@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from rewarderd.learn.live import counters, endings, final_score, fitting, following, places
+from rewarderd.learn.live import counters, endings, episodes, final_score, fitting, following, places
+from rewarderd.learn.live.findings import Counter, Findings
 from rewarderd.learn.live.places import Shown
 from rewarderd.learn.live.player import STEP_SECONDS
 from rewarderd.learn.live.rollouts import Follower, Rollout
@@ -117,6 +118,17 @@ def best_reading(text, frames):
     return best, rollouts[0].scores
 
 
+def test_a_config_loads_its_samples_in_the_order_in_which_they_were_tried(text):
+    rollouts = [rollout_of([frame(*hud(score)) for score in np.repeat([0, 60, 120, 345], 8)], [])]
+    place = following.candidates(rollouts, text, None)[0].place
+    counter = fitting.fit(place, fitting.examples_of(place, rollouts), Rules(), text)
+    found = Findings("a-v0", {"launch": {"command": ["true"]}}, SCREEN[2:], 30, score=counter, exit_ends=True)
+    loaded = found.game().values["score"].places[0].reader.samples
+    assert (
+        [each.text for each in loaded] == [each.text for each in counter.samples] == ["0", "120", "345", "60"]
+    )
+
+
 def test_a_number_that_pushes_its_label_along_is_read(text):
     def status_bar(score):
         line = f"Level: 1   Score: {score}"
@@ -135,6 +147,16 @@ def test_ocr_follows_a_font_of_dots_that_the_recogniser_cannot_read(text):
     scores = np.repeat([0, 25, 48, 73, 96], 8).tolist()
     best = following.candidates([rollout_of(list(map(dotted, scores)), [])], text, None)[0]
     assert best.place.ocr and best.values == [scores[:: counters.STRIDE]]
+
+
+def test_lines_in_the_box_after_an_ending_are_no_further_points(text):
+    grid = frame()
+    grid[9:27, 100:180:12] = grid[9:27, 101:180:12] = WHITE
+    frames = [grid] * 3 + [frame(*hud(score)) for score in (35, 35, 900, 900)]
+    follower = Follower(Counter(SCORE_BOX, Rules()))
+    assert [follower.read(grid) for _ in range(3)][-1] == 1111111
+    changed = episodes.changed_scores(frames, Follower(Counter(SCORE_BOX, Rules())), 30, text)
+    assert set(changed) == {35, 900}
 
 
 def test_the_label_before_a_number_wins_over_the_line_above_it():

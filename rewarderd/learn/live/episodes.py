@@ -3,7 +3,7 @@
 import json
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +21,7 @@ from rewarderd.learn.live.player import STEP_SECONDS, GameExited, Player, steps_
 from rewarderd.learn.live.random_play import RandomPlay, is_idle
 from rewarderd.learn.live.rollouts import Follower, Rollout
 from rewarderd.learn.live.search import Search
-from rewarderd.learn.live.second_reading import Check, check, surroundings
+from rewarderd.learn.live.second_reading import Check, check, ocr_agrees, surroundings
 from rewarderd.learn.live.text import Ocr, digit_runs
 from rewarderd.model.controls import Controls
 from rewarderd.model.errors import InputError
@@ -34,6 +34,7 @@ _CHECKED = 8  # values of each episode
 _LAG_SECONDS = 2  # within which a display catches up with an emulator's own score
 _CONTINUE_KEYS = "space", "Return"  # for which a page may wait, as after a lost life
 _PAGE_SECONDS = 0.5  # for such a page to answer
+_LEAP = 2  # times the final score; a game that goes on seldom passes it at once
 _AFTER_SECONDS = 12  # of play after an ending, in which the score must not rise
 
 
@@ -156,7 +157,7 @@ class Checker:
         x, y, _, _ = self._game.view or Box.of(view)
         box = self._place.box._replace(x=self._place.box.x - x, y=self._place.box.y - y)
         runs = digit_runs(self._text.read(box.crop(view))) if Box.of(view).contains(box) else []
-        return next((int(run) for run in runs if final < int(run) <= 2 * final), None)
+        return next((int(run) for run in runs if final < int(run) <= _LEAP * final), None)
 
     def _play_on(self, final: float, episode: Episode) -> float | None:
         """A game that was not over after all goes on from its score, where a new one starts again."""
@@ -172,11 +173,8 @@ class Checker:
             episode.continued_by = next((key for key in others if _closes_page(player, key)), "")
             keys = [*game.actions.keys, *others * (not episode.continued_by)]
             chooser = RandomPlay(episode.seed, keys, game.actions.pointer)
-            values = (
-                follower.read(player.step(chooser.choose(player.look())))
-                for _ in range(steps_in(_AFTER_SECONDS))
-            )
-            changed = (value for value in values if value is not None and value != final)
+            frames = (player.step(chooser.choose(player.look())) for _ in range(steps_in(_AFTER_SECONDS)))
+            changed = changed_scores(frames, follower, final, self._text)
             for one, other in pairwise(changed):  # one frame may be misread
                 if (one > final) == (other > final):
                     return other if other > final else None
@@ -185,6 +183,17 @@ class Checker:
         finally:
             environment.backend.start(environment)
         return None
+
+
+def changed_scores(frames: Iterable[Pixels], follower: Follower, final: float, text: Ocr) -> Iterator[float]:
+    """Those other than `final`. A leap counts only if OCR agrees, since a menu's lines can pass for 1s."""
+    agreed: dict[float, bool] = {}
+    for pixels in frames:
+        if (value := follower.read(pixels)) is not None and value != final:
+            if value not in agreed:
+                agreed[value] = value <= _LEAP * final or ocr_agrees(value, pixels, follower.box, text)
+            if agreed[value]:
+                yield value
 
 
 def _closes_page(player: Player, key: str) -> bool:

@@ -106,6 +106,7 @@ def _samples(tried: Sequence[Example], box: Box, text: Ocr) -> list[Sample]:
         for _ in range(_REPLACEMENTS):
             named = _named_alike(left, text)
             samples = [learned_sample(shown.text, box.crop(pixels).copy()) for pixels, shown in named]
+            samples.sort(key=lambda each: each.name)  # as a config loads them, since training depends on it
             try:
                 if samples:
                     train(samples)

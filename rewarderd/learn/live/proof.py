@@ -116,11 +116,13 @@ class Proof:
     def _fault(self, episode: Episode) -> str | None:
         seed = f"seed {episode.seed}"
         if episode.rose_to is not None:
-            return f"the score rose from {episode.total:g} to {episode.rose_to:g} after {seed} had ended"
+            return (
+                f"the score rose from {episode.total:.15g} to {episode.rose_to:.15g} after {seed} had ended"
+            )
         if last := episode.last_points:
             return f"{seed} paid for {last.value:.15g} on its last frame, where OCR reads {last.ocr!r}"
         if episode.truncated:
             return f"{seed} was truncated ({episode.reason})"
         if episode.own_score not in (None, episode.total):
-            return f"{seed} paid {episode.total:g}, where the emulator counts {episode.own_score:g}"
+            return f"{seed} paid {episode.total:.15g}, where the emulator counts {episode.own_score:.15g}"
         return f"{seed} is unconfirmed: {episode.unconfirmed}" if episode.unconfirmed else None

@@ -124,12 +124,12 @@ class Follower:
     """Reads one counter on frames that are a step apart."""
 
     def __init__(self, counter: Counter) -> None:
-        self._box, self._rules = counter.box, counter.rules
+        self.box, self._rules = counter.box, counter.rules
         self.learner = Learner(LearningReader(counter.samples, counter.rules))
         self._seen = b""
 
     def read(self, pixels: Pixels, ticks: int = _STEP_TICKS) -> float | None:
-        crop = np.ascontiguousarray(self._rules.isolated(self._box.crop(pixels)))
+        crop = np.ascontiguousarray(self._rules.isolated(self.box.crop(pixels)))
         if crop.tobytes() != self._seen or self.learner.pending:
             self._seen, self.reading = crop.tobytes(), self.learner.read(crop, ticks)
         return None if isinstance(self.reading.value, str) else self.reading.value
