@@ -59,6 +59,13 @@ def test_lives_count_down_by_one_and_come_back_with_the_next_game():
     assert not number(0, [[9, 7, 4, 3, 1, 0, 0, 0]] * 2).is_lives
 
 
+def test_a_count_of_what_is_left_to_collect_is_not_the_lives():
+    score = number(0, [[0, 0, 1, 1, 2, 2, 2, 3], [0, 1, 1, 1, 1, 1, 2, 2]])
+    gems = number(0, [[9, 9, 8, 8, 7, 7, 7, 6], [9, 8, 8, 8, 8, 8, 7, 7]])
+    lives = number(0, [[3, 3, 2, 2, 2, 1, 1, 1], [3, 3, 3, 2, 2, 1, 1, 1]])
+    assert gems.is_lives and counters.lives([gems, lives], score) is lives
+
+
 def test_a_second_player_is_a_rival_and_a_copy_of_the_score_is_not():
     best, other, copy = number(0, SCORES), number(40, SCORES[::-1]), number(80, SCORES)
     assert counters.rivals(best, [other, copy]) == [other]

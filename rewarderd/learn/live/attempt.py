@@ -212,7 +212,7 @@ class Attempt:
                 raise Unproven(
                     f"two numbers are like a score; choose --box {ours} or --box {flag(other.box)}"
                 )
-        if lives := next((each for each in self.counters if each.is_lives), None):
+        if lives := counters.lives(self.counters, best):
             found.lives = self._fit(lives, Rules())
         return True
 

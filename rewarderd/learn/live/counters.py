@@ -1,7 +1,8 @@
 """Tells the score and the lives from the other numbers, by how each behaves and by its label."""
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -103,6 +104,20 @@ class Candidate:
         labelled = self.place.says(words.LIVES) or not self.place.says(words.NOT_SCORE)
         return counts_down and labelled and 1 < (self.start or 0) <= _MOST_LIVES and not self.is_clock
 
+    def falls_with_gains_of(self, score: "Candidate") -> bool:
+        """As a count of the things that are left to collect does, and lives seldom do."""
+        falls = self._moments(operator.gt)
+        return len(falls & score._moments(operator.lt)) >= _SAME_SERIES * len(falls)
+
+    def _moments(self, changes: Callable[[float, float], bool]) -> set[tuple[int, int]]:
+        """The rollouts and frames at which a reading and the next one are so related."""
+        return {
+            (rollout, at)
+            for rollout, values in enumerate(self.values)
+            for (_, before), (at, after) in pairwise((n, v) for n, v in enumerate(values) if v is not None)
+            if changes(before, after)
+        }
+
     def mirrors(self, other: "Candidate") -> bool:
         """As the best score does the score, in a new home folder."""
         return all(ours[-1] == theirs[-1] for ours, theirs in zip(self._games, other._games, strict=False))
@@ -131,6 +146,10 @@ def scores(ranked: Sequence[Candidate], lines: Sequence[Line]) -> list[Candidate
     return found or [
         each for each in counts if len(counts) == 1 and each.merit - _CLOCK * each.is_clock >= ENOUGH
     ]
+
+
+def lives(found: Sequence[Candidate], score: Candidate) -> Candidate | None:
+    return next((each for each in found if each.is_lives and not each.falls_with_gains_of(score)), None)
 
 
 def rivals(best: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
