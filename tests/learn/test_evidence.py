@@ -10,7 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewarderd.learn.live import counters, life_icons, words
+from rewarderd.learn.live.attempt import Attempt
+from rewarderd.learn.live.context import Hints
 from rewarderd.learn.live.episodes import Episode
+from rewarderd.learn.live.findings import Findings
 from rewarderd.learn.live.places import Place, Shown
 from rewarderd.learn.live.proof import Proof
 from rewarderd.learn.live.rollouts import FirstGame, Rollout
@@ -64,6 +67,15 @@ def test_a_count_of_what_is_left_to_collect_is_not_the_lives():
     gems = number(0, [[9, 9, 8, 8, 7, 7, 7, 6], [9, 8, 8, 8, 8, 8, 7, 7]])
     lives = number(0, [[3, 3, 2, 2, 2, 1, 1, 1], [3, 3, 3, 2, 2, 1, 1, 1]])
     assert gems.is_lives and counters.lives([gems, lives], score) is lives
+
+
+@pytest.mark.parametrize(("pictures", "promising"), [(3, False), (40, True)])
+def test_a_score_in_the_status_bar_of_a_still_screen_is_no_sign_of_play(pictures, promising):
+    attempt = Attempt(SimpleNamespace(hints=Hints()), Findings("a-v0", {}, (8, 8), 30), (), None)
+    attempt.counters, attempt.rollouts = [number(0, [[0] * 10], "score")], [Rollout(0)]
+    for step in range(40):
+        attempt.rollouts[0].append(np.full((8, 8, 3), step % pictures, np.uint8))
+    assert attempt.promise[1] == promising
 
 
 def test_a_second_player_is_a_rival_and_a_copy_of_the_score_is_not():

@@ -28,6 +28,7 @@ _FPS_RANGE = 10, 60
 _BOTTOM = 20  # a click for the focus lies this part of the height above the edge
 _LOAD_SECONDS, _FOCUS_SECONDS = 2, 0.5  # before that click, and after it
 _START_SECONDS = 0.5  # for which a first score above 0 has to stay
+_FEW_FRAMES = 10  # different ones, that a window shows as it opens and as its focus moves
 _FITTED = 3  # of the likeliest scores
 _OPENINGS = 4  # rollouts whose first frames are collected
 
@@ -58,8 +59,10 @@ class Attempt:
 
     @property
     def _shows_score(self) -> bool:
+        """A status bar may show one before the game has begun, so the screen has to move too."""
         shown = (each for each in self.counters if each.shows_at_start)
-        return any(each.is_called_score or (each.place.padded and each.start == 0) for each in shown)
+        named = any(each.is_called_score or (each.place.padded and each.start == 0) for each in shown)
+        return named and any(each.distinct > _FEW_FRAMES for each in self.rollouts)
 
     def run(self, patient: bool) -> bool:
         """Whether it has found the score. A second call goes on from the first.
