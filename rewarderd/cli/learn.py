@@ -9,6 +9,7 @@ from rewarderd.config import short_steps
 from rewarderd.learn import draft, report
 from rewarderd.learn.live import command, launching
 from rewarderd.learn.live.context import Hints
+from rewarderd.learn.live.experiments import POINTER
 from rewarderd.learn.ocr import load_ocr
 from rewarderd.learn.steps import learn
 from rewarderd.model.errors import InputError
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace the config and pictures in DIR")
     add = parser.add_argument_group("for a game that it plays").add_argument
     add("--screen", metavar="WxH", type=flags.size, help="default: the window's size, or 640x480 for a page")
-    add("--keys", metavar="KEY,...", type=_keys, help="the actions, such as Left,Right,Left+space")
+    add("--keys", metavar="KEY,...", type=_keys, help="the actions, such as Left,Right,Left+space,pointer")
     text = "the way from the launch to play: keys, clicks as XxY and waits as 2s, such as Down,Return,320x200"
     add("--start", metavar="STEP,...", type=_start, help=text)
     add(
@@ -50,7 +51,8 @@ def _play(args: argparse.Namespace) -> int:
     def say(text: str) -> None:
         print(f"{time.monotonic() - began:4.0f} s  {text}", file=sys.stderr, flush=True)
 
-    hints = Hints(args.screen, args.fps, args.keys, args.box, args.start)
+    keys = [each for each in args.keys or () if each != POINTER]
+    hints = Hints(args.screen, args.fps, keys, args.box, args.start, POINTER in (args.keys or ()))
     seconds = args.seconds or command.SECONDS
     words = [args.source, *args.arguments]
     problem = command.learn(words, args.out, hints, seconds=seconds, force=args.force, say=say)
@@ -74,8 +76,10 @@ def _read_recording(args: argparse.Namespace) -> int:
 
 
 def _keys(text: str) -> list[str]:
-    if not all(isinstance(step, Press) for step in _steps(text)):
-        raise argparse.ArgumentTypeError("name only keys here; clicks and waits are for --start")
+    if not all(isinstance(step, Press) for step in _steps(text, other_than=POINTER)):
+        raise argparse.ArgumentTypeError(
+            "name only keys and `pointer` here; clicks and waits are for --start"
+        )
     return list(dict.fromkeys(short_steps.items(text)))
 
 
@@ -86,9 +90,9 @@ def _start(text: str) -> tuple[Step, ...]:
     return tuple(route)
 
 
-def _steps(text: str) -> list[Step]:
+def _steps(text: str, other_than: str | None = None) -> list[Step]:
     try:
-        return list(map(short_steps.parse, short_steps.items(text)))
+        return [short_steps.parse(each) for each in short_steps.items(text) if each != other_than]
     except InputError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 

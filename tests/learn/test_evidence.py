@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewarderd.learn.live import counters, life_icons, words
+from rewarderd.learn.live import counters, life_icons, screens, words
 from rewarderd.learn.live.attempt import Attempt
 from rewarderd.learn.live.context import Hints
 from rewarderd.learn.live.episodes import Episode
-from rewarderd.learn.live.findings import Findings
+from rewarderd.learn.live.findings import Findings, in_words
 from rewarderd.learn.live.places import Place, Shown
 from rewarderd.learn.live.proof import Proof
 from rewarderd.learn.live.rollouts import FirstGame, Rollout
@@ -76,6 +76,19 @@ def test_a_score_in_the_status_bar_of_a_still_screen_is_no_sign_of_play(pictures
     for step in range(40):
         attempt.rollouts[0].append(np.full((8, 8, 3), step % pictures, np.uint8))
     assert attempt.promise[1] == promising
+
+
+def test_a_position_that_wraps_around_is_no_score():
+    assert chosen(number(0, [[0, 1, 2, 3, 4, 5, 6, 7, 8], [0, 15, 14, 13, 12, 13, 14, 15, 15]])) == []
+    assert chosen(number(0, [[0, 1, 2, 3, 4, 5, 6, 7, 8], [0, 5, 14, 15, 16, 17, 18, 0, 0]])) == [0]
+
+
+def test_escape_is_tried_where_the_words_say_that_it_skips():
+    def keys(text):
+        box = Box(0, 0, 90, 9)
+        return {in_words(steps) for steps, _ in screens._inputs([Line(text, box)], box)}
+
+    assert "Escape" in keys("press [escape] to skip") - keys("press escape to quit")
 
 
 def test_a_second_player_is_a_rival_and_a_copy_of_the_score_is_not():

@@ -170,6 +170,13 @@ def test_a_folder_that_has_a_config_is_refused_before_any_play(tmp_path, capsys)
     assert "add --force" in capsys.readouterr().err
 
 
+def test_the_pointer_can_be_named_among_the_actions(tmp_path):
+    flags = "--keys", "space,pointer", "--start", "1s", "--seconds", 10
+    assert learn(tmp_path, *flags, "--screen", "320x200", "--", "xeyes") == 1
+    actions = yaml.safe_load((tmp_path / "game.yaml").read_text())["actions"]
+    assert actions == {"keys": ["space"], "pointer": True}
+
+
 def test_start_takes_keys_clicks_and_waits():
     assert _start("5s, enter,320x200 2.5s") == (
         *(Wait(5), Press((0xFF0D,), 0.1), Wait(1), Point(320, 200, 1), Wait(2.5)),

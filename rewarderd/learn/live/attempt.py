@@ -39,12 +39,14 @@ class Attempt:
     ) -> None:
         """Without `experiments`, the keys are known."""
         self._context, self.experiments = context, experiments
-        self.found = dataclasses.replace(found, route=route, keys=context.hints.keys or found.keys)
+        self.found = dataclasses.replace(found, route=route)
+        if context.hints.names_actions:
+            self.found.keys, self.found.pointer = context.hints.keys or (), context.hints.pointer
         self.rollouts: list[Rollout] = []
         self.counters: list[Candidate] = []
         self.need = ""  # from the user, if this is the screen that is played on
         self.longer_route: tuple[Step, ...] | None = None  # that random input took to a score
-        self._repeats = self._tried_more = False
+        self._tried_more = False
         self._rounds = iter(_SCORE_SECONDS + _EMULATED_SECONDS * (not experiments))
 
     @property
@@ -83,7 +85,9 @@ class Attempt:
             if (score := self._choose_score()) is not None:
                 return self._take(score)
             if any(each.is_called_score or each.start == 0 for each in self.counters if each.shows_at_start):
-                self.need = "random play never scored; name the keys that do with --keys, or another --start"
+                self.need = (
+                    "random play never scored; name the inputs that do with --keys, or another --start"
+                )
             patient |= self._shows_score
             if not (patient and context.has_time(SCORE_BY)):
                 break
@@ -94,7 +98,7 @@ class Attempt:
     def _try_more_inputs(self) -> None:
         """Once, when the usual ones have not scored."""
         found, before = self.found, self.found.actions
-        if self.experiments and self._repeats and not (self._tried_more or self._context.hints.keys):
+        if self.experiments and not (self._tried_more or self._context.hints.names_actions):
             self._tried_more = True
             found.keys = self.experiments.with_rare_buttons(found.keys)
             found.pointer = found.pointer or self.experiments.pointer_plays()
@@ -144,10 +148,10 @@ class Attempt:
     def _find_actions(self, experiments: Experiments) -> bool:
         found = self.found
         self._context.say(f"trying keys after: {in_words(found.route)}")
-        self._repeats = experiments.repeats()
-        if not found.keys:
-            found.keys, found.pointer = experiments.actions() if self._repeats else (_USUAL_KEYS, False)
-        if not found.keys and (focused := self._with_focus()):
+        repeats = experiments.repeats()
+        if not (found.keys or found.pointer):
+            found.keys, found.pointer = experiments.actions() if repeats else (_USUAL_KEYS, False)
+        if not (found.keys or self._context.hints.pointer) and (focused := self._with_focus()):
             return self._find_actions(focused)
         *inputs, last = found.route
         assert isinstance(last, Wait)

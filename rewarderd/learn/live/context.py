@@ -24,6 +24,11 @@ class Hints(NamedTuple):
     keys: Sequence[str] | None = None
     box: Box | None = None
     start: tuple[Step, ...] | None = None
+    pointer: bool = False
+
+    @property
+    def names_actions(self) -> bool:
+        return bool(self.keys or self.pointer)
 
 
 class Context:

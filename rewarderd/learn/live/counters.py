@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from rewarderd.learn.live import words
 from rewarderd.learn.live.places import Place, Shown
 from rewarderd.learn.live.player import steps_in
-from rewarderd.learn.live.rollouts import FirstGame
+from rewarderd.learn.live.rollouts import FirstGame, steps_down
 from rewarderd.learn.live.text import Line
 
 STRIDE = 4  # steps between the frames on which every number is read
@@ -88,7 +88,7 @@ class Candidate:
     def merit(self) -> float:
         # A misreading makes one rise and one fall.
         gains = len(self._gains) - len(self._falls)
-        if gains <= len(self._falls) or self._counts_down:
+        if gains <= len(self._falls) or self._counts_down or any(map(steps_down, self.values)):
             return -math.inf
         if not self.shows_at_start and gains < _FEW_GAINS:  # most such numbers are on a menu
             return -math.inf

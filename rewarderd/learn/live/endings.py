@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rewarderd.learn.live import words
 from rewarderd.learn.live.findings import Ending
 from rewarderd.learn.live.player import steps_in
-from rewarderd.learn.live.rollouts import FirstGame, Rollout
+from rewarderd.learn.live.rollouts import FirstGame, Rollout, steps_down
 from rewarderd.learn.live.text import Ocr
 from rewarderd.model.geometry import Box, Pixels
 from rewarderd.vision.readers.template import Template
@@ -263,6 +263,8 @@ def falls_in_play(rollouts: Sequence[Rollout]) -> bool:
     def change(rollout: Rollout, at: int) -> float:
         return cv2.norm(rollout[max(0, at - 2)], rollout[min(at + 1, len(rollout) - 1)], cv2.NORM_L1)
 
+    if any(steps_down(each.scores) for each in rollouts):
+        return True
     ranks = []
     for each in rollouts:
         _, last_shown, restart, _ = FirstGame.of(each.scores)

@@ -113,8 +113,9 @@ def resume(folder: Path, game_id: str, hints: Hints, say: Callable[[str], None])
     route = game.reset.after_launch
     route += (Wait(_SETTLE_SECONDS / 4),) if route and not isinstance(route[-1], Wait) else ()
     score = file.values.get("score")
+    if not hints.names_actions:
+        hints = hints._replace(keys=game.actions.keys, pointer=bool(game.actions.pointer))
     return found, hints._replace(
-        keys=hints.keys or game.actions.keys,
         box=hints.box or (score.box if score else None),
         start=hints.start or route,
     )

@@ -68,7 +68,7 @@ class Learning:
                     failed, self.proof = files, Proof(context, self.proof, keeps_frames=not launch.endings)
                     if (problem := self.proof.run(Path(folder))) is None:
                         return
-                if (key := self.proof.missing_key) and context.hints.keys:
+                if (key := self.proof.missing_key) and context.hints.names_actions:
                     raise Unproven(f"the game goes on after a page that waits for {key}; add that to --keys")
                 if launch.endings or not left or not context.has_time(_MENDED_BY):
                     raise Unproven(problem)

@@ -4,7 +4,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ _HIDDEN_SECONDS = 10  # a score that is gone for this long has left with its gam
 _STILL_SECONDS = 8  # a screen that shows nothing new for this long, whatever is pressed, is not played on
 _READ_SECONDS = 15  # without points, after which the words on the screen are read
 _BRIEF_SECONDS, _AFTER_RESTART_SECONDS = 0.8, 1.5
+_EVEN_FALLS = 3  # a misreading and then a new game make two
 _STEP_TICKS = 4  # as the reader is told, so that what shows on two frames has lasted
 
 
@@ -118,6 +119,12 @@ def _without_misreadings(read: list[tuple[int, float]]) -> list[tuple[int, float
         if before <= value <= after or after < before or len(run) >= steps_in(_BRIEF_SECONDS):
             kept.append(run)
     return [each for run in kept for each in run]
+
+
+def steps_down(values: Iterable[float | None]) -> bool:
+    """By the same amount several times in a row, as a position does, and no new game or misreading."""
+    changes = np.diff([value for value, _ in groupby(each for each in values if each is not None)])
+    return any(change < 0 and len(list(run)) >= _EVEN_FALLS for change, run in groupby(changes))
 
 
 class Follower:

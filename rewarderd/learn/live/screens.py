@@ -334,6 +334,8 @@ def _inputs(lines: Sequence[Line], screen: Box) -> Iterator[tuple[tuple[Step, ..
         if (line in starts or words.PROMPT.search(line.text)) and not unwanted:
             for key in words.keys_named(line.text):
                 yield presses(key), _NAMED_KEY if line in starts else _SPACE
+    if words.count(words.SKIP, lines):
+        yield presses("Escape"), _NAMED_KEY
     for rank, line in enumerate(starts):
         match = words.START.search(line.text)
         assert match is not None

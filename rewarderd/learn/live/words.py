@@ -16,6 +16,7 @@ MENU = re.compile(
 )
 MENU_BAR = re.compile(r"^(game|file)\b(?! ?over)")
 PROMPT = re.compile(r"press|\bhit\b|push|click|\btap\b|any key|insert coin|to (start|play|begin|continue)")
+SKIP = re.compile(r"esc.*skip")
 PAUSE = re.compile(r"paused|resume|(quit|exit) ?\?|are you sure|want to (end|quit|exit|leave)")
 NAME_PROMPT = re.compile(r"\bname\b|initials")
 # A game shows these only for a score that enters its table.
