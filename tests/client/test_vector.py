@@ -115,7 +115,9 @@ def test_a_fraction_in_info_is_kept_after_another_games_whole_number(hosts, tmp_
         assert [(v["score"].dtype, v["lives"].dtype) for v in (at_reset, values)] == [(float, int)] * 2
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize(
+    "mode", [AutoresetMode.NEXT_STEP, pytest.param(AutoresetMode.SAME_STEP, marks=pytest.mark.thorough)]
+)
 def test_a_dead_remote_truncates_once_and_comes_back_while_the_rest_go_on(hosts, mode):
     with daemon.start(*STEPPED) as mortal, vector(hosts[0], mortal, autoreset_mode=mode) as envs:
         envs.reset(seed=0)

@@ -80,7 +80,11 @@ def test_real_time_play_with_agent_resets_and_a_shutdown_replays_the_same(tmp_pa
     assert replayed("bricks", tmp_path / "a.mcap", first) == news(agent.rewards, first)
 
 
-@pytest.mark.parametrize("game", [["bricks"], ["atari/space_invaders", "--life-ends"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "game",
+    [["bricks"], pytest.param(["atari/space_invaders", "--life-ends"], marks=pytest.mark.thorough)],
+    ids=" ".join,
+)
 def test_lock_step_replays_as_one_message_a_commit(tmp_path, game):
     flags = ["--lockstep", "--frame-skip", 4, "--record", tmp_path / "a.mcap"]
     with start("host", *game, *flags) as daemon, websocket(daemon) as socket:

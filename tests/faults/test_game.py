@@ -63,7 +63,7 @@ def test_a_game_that_crashes_is_started_again_and_leaves_no_orphan(display, tmp_
 @pytest.mark.parametrize(
     ("program", "number", "reason"),
     [
-        ("xterm", signal.SIGSTOP, "xterm is frozen by a stop signal"),
+        pytest.param("xterm", signal.SIGSTOP, "xterm is frozen by a stop signal", marks=pytest.mark.thorough),
         ("tint", signal.SIGSTOP, "tint is frozen by a stop signal"),
         ("tint", signal.SIGKILL, "tint has ended inside its terminal"),
     ],

@@ -13,7 +13,13 @@ from tests.kit.gallery_results import refresh
 
 # With seed 1, the invaders land while the saucer hides the last points.
 @pytest.mark.parametrize(
-    ("name", "seed"), [("atari/space_invaders", 1), ("tint", 1), ("madbomber", 1), ("web/snake", 2)]
+    ("name", "seed"),
+    [
+        ("atari/space_invaders", 1),
+        ("tint", 1),
+        pytest.param("madbomber", 1, marks=pytest.mark.thorough),
+        ("web/snake", 2),
+    ],
 )
 def test_a_game_ends_pays_its_own_score_and_repeats(name, seed):
     assert main(["fetch", name]) == 0

@@ -53,7 +53,7 @@ def repeat(session, keys, actions):
 
 
 @pytest.mark.parametrize(
-    "game", thorough.only({"tint", "bubbles"}, ["tint", "2048-qt", "madbomber", "lbreakout2", "bubbles"])
+    "game", thorough.only({"tint"}, ["tint", "2048-qt", "madbomber", "lbreakout2", "bubbles"])
 )
 def test_a_random_agents_return_equals_the_games_own_score(game):
     assert first_that_scores(game).exact

@@ -159,6 +159,13 @@ def test_lines_in_the_box_after_an_ending_are_no_further_points(text):
     assert set(changed) == {35, 900}
 
 
+@pytest.mark.parametrize(("exited", "gaps"), [((True, True), [2, 2]), ((True, False), [])])
+def test_an_exit_is_the_ending_only_if_every_game_ends_so(exited, gaps):
+    rollouts = [rollout_of([frame()] * 3, [0, 5, None]) for _ in exited]
+    rollouts[0].exited, rollouts[1].exited = exited
+    assert endings.exits(rollouts) == gaps
+
+
 def test_the_label_before_a_number_wins_over_the_line_above_it():
     lines = [Line("hooks:10", Box(90, 0, 80, 22)), Line("score:0", Box(90, 16, 62, 18))]
     assert places._label(Box(148, 20, 7, 10), lines).text == "score"

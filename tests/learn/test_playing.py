@@ -13,6 +13,9 @@ from rewarderd import config
 from rewarderd.cli import main
 from rewarderd.cli.learn import _start
 from rewarderd.config import screen_graph
+from rewarderd.learn.live import launching
+from rewarderd.learn.live.context import Hints
+from rewarderd.learn.live.findings import in_words
 from rewarderd.model.spec import Point, Press, Wait
 from tests.kit import thorough
 
@@ -81,6 +84,15 @@ def test_it_plays_many_games_where_few_score(tmp_path, capsys):
     assert paid == list(map(int, scores.read_text().split())) and any(paid)
 
 
+def test_a_config_stands_in_for_the_hints_that_are_not_given(tmp_path):
+    write_begun(tmp_path, tmp_path / "scores")
+    _, hints = launching.resume(tmp_path, "a-v0", Hints(), print)
+    assert (hints.keys, hints.pointer, in_words(hints.start)) == (("Left", "Right"), False, "Down,Return")
+    _, hints = launching.resume(tmp_path, "a-v0", Hints(pointer=True), print)
+    assert hints.pointer and not hints.keys
+
+
+@pytest.mark.thorough
 @pytest.mark.timeout(400)
 def test_it_carries_on_from_a_config_and_takes_an_exit_for_the_ending(tmp_path, capsys):
     scores, out = tmp_path / "scores", tmp_path / "out"

@@ -22,7 +22,9 @@ def random_return(direct, seed):
             return total
 
 
-@pytest.mark.parametrize(("copies", "steps"), [(True, 3000), (False, 12000)])
+@pytest.mark.parametrize(
+    ("copies", "steps"), [(True, 3000), pytest.param(False, 12000, marks=pytest.mark.thorough)]
+)
 def test_its_actions_play_again_to_a_score_beyond_random_play(monkeypatch, copies, steps):
     if not copies:
         monkeypatch.setattr(DirectEnvironment, "save", lambda self: None)

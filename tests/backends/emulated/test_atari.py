@@ -84,7 +84,7 @@ def test_the_released_games_still_ship():
     assert {f"atari/{rom}" for rom in GAMES} <= set(config.shipped())
 
 
-@pytest.mark.parametrize("rom", thorough.only({"breakout", "pong", "qbert", "seaquest"}, GAMES))
+@pytest.mark.parametrize("rom", thorough.only({"breakout", "seaquest"}, GAMES))
 def test_keys_frames_ending_and_return_are_those_of_ale(rom):
     game = config.load(f"atari/{rom}")
     chords = [set(), *(set(combination(name)) for name in game.actions.keys)]
@@ -104,7 +104,10 @@ def test_scores_beyond_random_play_are_read_in_every_place(rom):
             assert place.reader.read(place.box.crop(studio.showing(display, score))).value == score
 
 
-@pytest.mark.parametrize("options", [{}, {"sticky": 0.25}, {"sticky": 0.1}, {"max_frames": True}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"sticky": 0.25}, pytest.param({"sticky": 0.1}, marks=pytest.mark.thorough), {"max_frames": True}],
+)
 def test_unseeded_resets_stay_in_step_with_ale(options):
     assert_same_as_ale("seaquest", episodes=3, **options)
 
