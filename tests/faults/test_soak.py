@@ -8,6 +8,7 @@ from tests.kit.soak.players import Player, Scores
 from tests.kit.soak.run import Soak
 
 
+@pytest.mark.thorough
 def test_a_short_soak_finds_no_problem(tmp_path):
     report = asyncio.run(Soak(tmp_path, 15, 0, 10, 1).run())
     assert not report["problems"]

@@ -17,7 +17,6 @@ from rewarderd.learn.live import launching
 from rewarderd.learn.live.context import Hints
 from rewarderd.learn.live.findings import in_words
 from rewarderd.model.spec import Point, Press, Wait
-from tests.kit import thorough
 
 CATCH = Path(__file__).parents[1] / "kit" / "catch.py"
 NO_HURRY = "--seconds", 3600  # so that the outcome does not depend on the machine's load
@@ -131,7 +130,8 @@ def test_an_atari_game_is_learned_by_its_name(tmp_path):
     assert min(paid) > 0
 
 
-@pytest.mark.parametrize("rom", thorough.only({"hero"}, ["hero", "name_this_game"]))
+@pytest.mark.thorough
+@pytest.mark.parametrize("rom", ["hero", "name_this_game"])
 def test_other_writing_in_the_scores_place_is_named_as_the_opening(tmp_path, rom):
     assert learn(tmp_path, *NO_HURRY, f"atari/{rom}") == 0
     assert "opening" in config.load(tmp_path).screens

@@ -103,6 +103,7 @@ def play_until_every_digit_has_shown(browser):
     wait_until(lambda: shows_game_over(browser), "the end of the game")
 
 
+@pytest.mark.thorough
 @pytest.mark.timeout(900)
 def test_the_walkthrough_leads_from_a_blank_folder_to_exact_rewards(tmp_path):
     folder, steps = tmp_path / "catch", []
