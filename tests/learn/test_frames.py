@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from rewarderd.learn.live import counters, endings, episodes, final_score, fitting, following, places
+from rewarderd.learn.live import counters, endings, episodes, final_score, fitting, following, opening, places
 from rewarderd.learn.live.findings import Counter, Findings
 from rewarderd.learn.live.places import Shown
 from rewarderd.learn.live.player import STEP_SECONDS
@@ -164,6 +164,16 @@ def test_an_exit_is_the_ending_only_if_every_game_ends_so(exited, gaps):
     rollouts = [rollout_of([frame()] * 3, [0, 5, None]) for _ in exited]
     rollouts[0].exited, rollouts[1].exited = exited
     assert endings.exits(rollouts) == gaps
+
+
+@pytest.mark.parametrize("stays", [True, False])
+def test_a_title_in_the_scores_box_is_the_opening_only_if_it_waits_for_input(text, stays):
+    play = [frame(*hud(score)) for score in np.repeat([0, 60, 120, 345], 8)]
+    place = following.candidates([rollout_of(play, [])], text, None)[0].place
+    rollout = rollout_of([frame(("READY", (100, 25)))] * 4 + play, [])
+    found = opening.find(place, Counter(SCORE_BOX, Rules()), [rollout], stays=stays)
+    shown = [picture[..., :3].tolist() for picture in found.pictures] if found else []
+    assert shown == [SCORE_BOX.crop(rollout[0]).tolist()] * stays
 
 
 def test_the_label_before_a_number_wins_over_the_line_above_it():
