@@ -30,7 +30,10 @@ def find(place: Place, score: Counter, rollouts: Sequence[Rollout], *, stays: bo
             if stays or value is not None:
                 shown = None if value is None else reader.read(rollout[at])
                 picture = _without(shown.box if shown else None, score.box, rollout[at])
-                if not _is_flat(picture[:, picture[0, :, 3] > 0]):
+                # With nothing before it, a number that the config does not read is the words' first letter.
+                if shown and shown.value != value and _is_blank(picture):
+                    picture = _without(None, score.box, rollout[at])
+                if not _is_blank(picture):
                     pictures[picture.tobytes()] = picture
     return Opening(score.box, [*pictures.values()], stays) if 0 < len(pictures) <= _MOST_PICTURES else None
 
@@ -41,6 +44,10 @@ def _without(digits: Box | None, box: Box, pixels: Pixels) -> Pixels:
     if digits:
         alpha[:, max(0, digits.x - digits.height - box.x) :] = 0
     return np.dstack([box.crop(pixels), alpha])
+
+
+def _is_blank(picture: Pixels) -> bool:
+    return _is_flat(picture[:, picture[0, :, 3] > 0])
 
 
 def _is_flat(pixels: Pixels) -> bool:
