@@ -20,6 +20,7 @@ from rewarderd.learn.live.rollouts import FirstGame, Rollout
 from rewarderd.learn.live.second_reading import Check, misreading
 from rewarderd.learn.live.text import Line, digit_runs
 from rewarderd.model.geometry import Box
+from rewarderd.model.spec import Wait
 from rewarderd.vision.segment.search import Contrast
 
 SCORES = [0, 0, 10, 30, 30, 70, 90, 90], [0, 20, 20, 20, 50, 50, 60, 80]
@@ -76,6 +77,17 @@ def test_a_score_in_the_status_bar_of_a_still_screen_is_no_sign_of_play(pictures
     for step in range(40):
         attempt.rollouts[0].append(np.full((8, 8, 3), step % pictures, np.uint8))
     assert attempt.promise[1] == promising
+
+
+def test_keys_are_tried_again_after_a_click_for_the_focus_though_the_pointer_plays():
+    def experiments(keys, pointer):
+        return SimpleNamespace(repeats=lambda: True, actions=lambda: (keys, pointer), delay=0)
+
+    context = SimpleNamespace(hints=Hints(), say=print)
+    attempt = Attempt(context, Findings("a-v0", {}, (8, 8), 30), (Wait(1),), None)
+    attempt._with_focus = iter([experiments(["Left", "Right"], False), None]).__next__
+    assert attempt._find_actions(experiments([], True))
+    assert attempt.found.actions == "Left Right"
 
 
 def test_a_position_that_wraps_around_is_no_score():

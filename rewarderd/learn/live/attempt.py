@@ -148,11 +148,11 @@ class Attempt:
     def _find_actions(self, experiments: Experiments) -> bool:
         found = self.found
         self._context.say(f"trying keys after: {in_words(found.route)}")
-        repeats = experiments.repeats()
-        if not (found.keys or found.pointer):
+        if not self._context.hints.names_actions:
+            repeats = experiments.repeats()
             found.keys, found.pointer = experiments.actions() if repeats else (_USUAL_KEYS, False)
-        if not (found.keys or self._context.hints.pointer) and (focused := self._with_focus()):
-            return self._find_actions(focused)
+            if not found.keys and (focused := self._with_focus()):
+                return self._find_actions(focused)
         *inputs, last = found.route
         assert isinstance(last, Wait)
         found.route = (*inputs, Wait(round(last.seconds + experiments.delay, 2)))
