@@ -84,7 +84,7 @@ class Candidate:
         steps = [b - a for each in self._read for a, b in pairwise(each)]
         return sum(step < 0 for step in steps) > sum(step > 0 for step in steps)
 
-    @property
+    @cached_property
     def merit(self) -> float:
         # A misreading makes one rise and one fall.
         gains = len(self._gains) - len(self._falls)

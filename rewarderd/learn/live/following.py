@@ -50,9 +50,11 @@ def candidates(rollouts: Sequence[Rollout], text: Ocr, box: Box | None) -> list[
 def _follow_by_ocr(
     views: Sequence[tuple[Pixels, Sequence[Line]]], rollouts: Sequence[Rollout], text: Ocr
 ) -> list[Candidate]:
+    surveyed = _spread(rollouts)
+
     def is_worth_it(place: Place) -> bool:
         """Over moving scenery, no crop is like another, and each costs a reading."""
-        crops = {place.box.crop(pixels).tobytes() for pixels in _spread(rollouts)}
+        crops = {place.box.crop(pixels).tobytes() for pixels in surveyed}
         return not place.says(words.NOT_SCORE) and (place.says(words.SCORE) or len(crops) < _SURVEYED)
 
     found = _apart((place for view in views for place in places.ocr_places(*view, text)), [])
